@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from bench.programs import serve
+from bench.programs import RACES_FORGIVEN, serve
+from lab import CommandError
 from rxe_counters import receiving
 from rxe_programs import assert_perftest, pingpong
 from rxe_support import mixed_pairings, pairings_mixed_in_full
@@ -47,20 +48,36 @@ def test_qperf(cluster, stacks, tests):
     Its figures count what completed within the second, which on a busy host can be nothing.
     """
     client, server = nodes = cluster(*stacks).nodes
-    with receiving(nodes, 1):
-        _, result = serve(server, "qperf", client,
-                          f"qperf {server.addr} -cm1 --time 1 --timeout 60 {' '.join(tests)} quit")
+    for tries_left in reversed(range(RACES_FORGIVEN)):
+        try:
+            with receiving(nodes, 1):
+                _, result = serve(server, "qperf", client, f"qperf {server.addr} -cm1 --time 1 "
+                                  f"--timeout 60 {' '.join(tests)} quit")
+            break
+        except CommandError as error:
+            # For each test, its server tells the client the port before it listens there.
+            if not tries_left or "RDMA CM: Event rejected" not in str(error):
+                raise
     assert re.findall(r"^(\w+):\n +\w+ += +[\d.]+ ", result.stdout, re.MULTILINE) == tests
 
 
 def mckey(sender, receiver):
-    """The receiver ends only when it has every message."""
+    """The receiver ends only when it has every message.
+
+    The sender exits as soon as it has posted, and inbox then drops what it has not sent yet.
+    """
+    def sent_packets():
+        return int(sender.read("/sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts"))
+
     command = "stdbuf -oL mckey -m 239.1.2.3 -C 10 -S 1000 -b"
     with receiver.spawn(f"{command} {receiver.addr}") as job:
         job.wait_for_output("joined dgid")
-        sent = sender.run(f"{command} {sender.addr} -s")
-        for result in sent, job.wait(60):
-            assert "data transfers complete" in result.stdout
+        before = sent_packets()
+        for _ in range(20 if sender.stack == "inbox" else 1):
+            assert "data transfers complete" in sender.run(f"{command} {sender.addr} -s").stdout
+            if sent_packets() - before >= 10:
+                break
+        assert "data transfers complete" in job.wait(60).stdout
 
 
 @pytest.mark.parametrize("runs", [1, pytest.param(20, marks=pytest.mark.full)])
