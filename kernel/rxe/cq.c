@@ -152,6 +152,15 @@ static void write_for_user(struct ib_uverbs_wc *entry, const struct ib_wc *wc)
 		entry->wc_flags |= RXE_ABI_WC_WITH_INV;
 }
 
+/*
+ * The handler of a user's CQ is uverbs', which wakes a reader. That of a CQ which
+ * ib_alloc_cq() polls is the core's, which schedules the poll.
+ */
+static bool handler_only_wakes(const struct rxe_cq *cq)
+{
+	return cq->user || (cq->ibcq.wc && cq->ibcq.poll_ctx != IB_POLL_DIRECT);
+}
+
 /* An overflow loses the completion, and is reported once. */
 int rxe_cq_push(struct rxe_cq *cq, const struct ib_wc *wc, bool solicited)
 {
@@ -185,8 +194,7 @@ int rxe_cq_push(struct rxe_cq *cq, const struct ib_wc *wc, bool solicited)
 		cq->armed = 0;
 	spin_unlock_irqrestore(&cq->lock, flags);
 
-	/* The handler of a user's CQ is uverbs', which only wakes a reader. */
-	if (notify && cq->user)
+	if (notify && handler_only_wakes(cq))
 		cq->ibcq.comp_handler(&cq->ibcq, cq->ibcq.cq_context);
 	else if (notify)
 		defer_handler(cq, CQ_COMPLETION);

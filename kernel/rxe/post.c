@@ -122,6 +122,18 @@ static int user_doorbell(struct rxe_qp *qp)
 	return err;
 }
 
+/*
+ * The answer that is due will run the QP, and what has been posted by then goes
+ * out together, for one ACK. That is no loss of time while packets queue anyway.
+ */
+static bool can_wait_for_answer(const struct rxe_qp *qp)
+{
+	const struct rxe_requester *req = &qp->req;
+
+	return qp->state == IB_QPS_RTS && req->wait == RXE_WAIT_ACK &&
+	       req->timed_at && rxe_window_is_queueing(&req->window);
+}
+
 /* The network stack cannot be entered with interrupts off. */
 static void kernel_doorbell(struct rxe_qp *qp)
 {
@@ -130,7 +142,8 @@ static void kernel_doorbell(struct rxe_qp *qp)
 		return;
 	}
 	rxe_qp_lock(qp);
-	rxe_qp_run(qp);
+	if (!can_wait_for_answer(qp))
+		rxe_qp_run(qp);
 	rxe_qp_unlock(qp);
 }
 

@@ -41,7 +41,7 @@
  *
  * Kernel users may post from any context, so posting takes only
  * rxe_qp.post_lock, inside which nothing nests. They also hold their own locks
- * while they post, so their handlers are only ever called from a worker.
+ * while they post, so their own handlers are only ever called from a worker.
  *
  * Trust
  *

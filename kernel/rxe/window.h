@@ -33,6 +33,7 @@ struct rxe_window {
 	u32 losses;    /* counted in this round trip */
 	u32 rtt_us;    /* smoothed; 0 until measured */
 	u32 jitter_us;
+	u32 best_us; /* the shortest round trip */
 };
 
 static inline void rxe_window_init(struct rxe_window *window)
@@ -78,6 +79,8 @@ static inline void rxe_window_sample(struct rxe_window *window, u64 sample_us)
 						 RXE_PROBE_MAX_US;
 	u32 old = window->rtt_us;
 
+	if (!old || rtt < window->best_us)
+		window->best_us = rtt;
 	if (!old) {
 		window->rtt_us = rtt;
 		window->jitter_us = rtt / 2;
@@ -87,6 +90,12 @@ static inline void rxe_window_sample(struct rxe_window *window, u64 sample_us)
 		(3 * window->jitter_us + (rtt > old ? rtt - old : old - rtt)) /
 		4;
 	window->rtt_us = (7 * old + rtt) / 8;
+}
+
+/* Whether packets spend more of a round trip waiting than travelling. */
+static inline bool rxe_window_is_queueing(const struct rxe_window *window)
+{
+	return window->rtt_us > 2 * window->best_us;
 }
 
 /* How long a silence must last, after @probes probes that it swallowed. */

@@ -95,6 +95,24 @@ static void probes_follow_the_round_trip_and_back_off(void **state)
 	assert_int_equal(rxe_window_probe_us(&window, 0), RXE_PROBE_MAX_US);
 }
 
+static void a_long_path_is_not_a_queue(void **state)
+{
+	struct rxe_window window;
+
+	rxe_window_init(&window);
+	assert_false(rxe_window_is_queueing(&window));
+	for (int i = 0; i < 100; i++)
+		rxe_window_sample(&window, 50000 + 100 * i);
+	assert_false(rxe_window_is_queueing(&window));
+
+	for (int i = 0; i < 100; i++)
+		rxe_window_sample(&window, 150000);
+	assert_true(rxe_window_is_queueing(&window));
+	for (int i = 0; i < 100; i++)
+		rxe_window_sample(&window, 50000);
+	assert_false(rxe_window_is_queueing(&window));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -103,6 +121,7 @@ int main(void)
 		cmocka_unit_test(a_burst_of_losses_takes_a_third),
 		cmocka_unit_test(senders_at_one_bottleneck_converge),
 		cmocka_unit_test(probes_follow_the_round_trip_and_back_off),
+		cmocka_unit_test(a_long_path_is_not_a_queue),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
