@@ -27,7 +27,7 @@ JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 modules:
 	mkdir -p $(BUILD)
-	cp -R --preserve=timestamps Kbuild compat conn rds rxe svcrdma $(BUILD)
+	cp -R --preserve=timestamps Kbuild compat conn mad rds rxe svcrdma $(BUILD)
 	+compat/probe $(KDIR) $(BUILD) $(JOBS)
 	$(MAKE) $(JOBS) -C $(KDIR) M=$(BUILD) WEFT_VERSION=$(WEFT_VERSION) \
 		WEFT_WERROR=$(WERROR) WEFT_FAULTS=$(FAULTS) $(CHECK_FLAGS) modules

@@ -86,6 +86,13 @@ static inline ssize_t iov_iter_get_pages2(struct iov_iter *iter,
 #define MSG_SPLICE_PAGES 0
 #endif
 
+/* The device, in the signature of a class's devnode(). */
+#ifdef HAVE_CONST_DEVNODE
+#define devnode_const const
+#else
+#define devnode_const
+#endif
+
 #ifndef HAVE_SOCKADDR_UNSIZED
 #define sockaddr_unsized sockaddr
 #endif

@@ -9,6 +9,7 @@
 #ifdef __KERNEL__
 #include <asm/byteorder.h>
 #include <linux/export.h>
+#include <linux/kernel.h>
 #include <linux/string.h>
 #include <linux/types.h>
 #else
@@ -28,6 +29,10 @@
 #define cpu_to_be32 htobe32
 #define le32_to_cpu le32toh
 #define cpu_to_le32 htole32
+
+#ifndef ARRAY_SIZE
+#define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
+#endif
 
 #define NOT_EXPORTED(symbol)
 #define EXPORT_SYMBOL_GPL NOT_EXPORTED
