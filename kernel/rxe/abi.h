@@ -75,7 +75,8 @@ struct rxe_abi_send_wr {
 		struct {
 			u32 qpn;
 			u32 qkey;
-			u32 unused1;
+			u16 pkey_index;
+			u16 unused1;
 			u32 ah;
 			u32 unused2[4];
 			struct rxe_abi_av av;

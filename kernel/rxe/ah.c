@@ -18,7 +18,7 @@ int rxe_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	unsigned long flags;
 	int err;
 
-	err = roce_path_init(&ah->path, rdma_ah_read_grh(init->ah_attr));
+	err = rxe_path_init(rxe, &ah->path, init->ah_attr);
 	if (!err)
 		err = rxe_quota_get(rxe, RXE_OBJECT_AH);
 	if (err)
@@ -49,11 +49,11 @@ int rxe_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 int rxe_modify_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)
 {
 	struct rxe_dev *rxe = to_rxe(ibah->device);
-	struct roce_path path;
+	struct rxe_path path;
 	unsigned long flags;
 	int err;
 
-	err = roce_path_init(&path, rdma_ah_read_grh(attr));
+	err = rxe_path_init(rxe, &path, attr);
 	if (err)
 		return err;
 
@@ -69,7 +69,7 @@ int rxe_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)
 	unsigned long flags;
 
 	xa_lock_irqsave(&rxe->ahs, flags);
-	roce_path_to_attr(&to_rxe_ah(ibah)->path, attr);
+	rxe_path_to_attr(rxe, &to_rxe_ah(ibah)->path, attr);
 	xa_unlock_irqrestore(&rxe->ahs, flags);
 	return 0;
 }
@@ -86,29 +86,32 @@ int rxe_destroy_ah(struct ib_ah *ibah, u32 destroy_flags)
 	return 0;
 }
 
-static int path_from_av(struct ib_device *ibdev, const struct rxe_abi_av *av,
-			struct roce_path *path)
+/* Such an address has no room for a LID. */
+static int path_from_av(struct rxe_dev *rxe, const struct rxe_abi_av *av,
+			struct rxe_path *path)
 {
-	struct ib_global_route grh = {
-		.sgid_attr = rdma_get_gid_attr(ibdev, RXE_PORT, av->sgid_index),
-		.flow_label = av->flow_label,
-		.hop_limit = av->hop_limit,
-		.traffic_class = av->traffic_class,
-	};
+	struct rdma_ah_attr attr = {};
 	int err;
 
-	if (IS_ERR(grh.sgid_attr))
-		return PTR_ERR(grh.sgid_attr);
+	if (rxe_is_ib(rxe))
+		return -EINVAL;
 
-	memcpy(&grh.dgid, av->dgid, sizeof(grh.dgid));
-	err = roce_path_init(path, &grh);
-	rdma_put_gid_attr(grh.sgid_attr);
+	rdma_ah_set_grh(&attr, NULL, av->flow_label, av->sgid_index,
+			av->hop_limit, av->traffic_class);
+	memcpy(&attr.grh.dgid, av->dgid, sizeof(attr.grh.dgid));
+	attr.grh.sgid_attr = rdma_get_gid_attr(&rxe->ibdev, RXE_PORT,
+					       av->sgid_index);
+	if (IS_ERR(attr.grh.sgid_attr))
+		return PTR_ERR(attr.grh.sgid_attr);
+
+	err = rxe_path_init(rxe, path, &attr);
+	rdma_put_gid_attr(attr.grh.sgid_attr);
 	return err;
 }
 
 /* Where a UD work request of a QP in @pd is going. */
 int rxe_ah_find_path(struct ib_pd *pd, const struct rxe_abi_send_wr *wr,
-		     struct roce_path *path)
+		     struct rxe_path *path)
 {
 	struct rxe_dev *rxe = to_rxe(pd->device);
 	unsigned long flags;
@@ -116,7 +119,7 @@ int rxe_ah_find_path(struct ib_pd *pd, const struct rxe_abi_send_wr *wr,
 	int err = -EINVAL;
 
 	if (!wr->ud.ah)
-		return path_from_av(pd->device, &wr->ud.av, path);
+		return path_from_av(rxe, &wr->ud.av, path);
 
 	xa_lock_irqsave(&rxe->ahs, flags);
 	ah = xa_load(&rxe->ahs, wr->ud.ah);

@@ -146,6 +146,10 @@ static void write_for_user(struct ib_uverbs_wc *entry, const struct ib_wc *wc)
 		.ex.imm_data = wc->ex.imm_data,
 		.qp_num = wc->qp->qp_num,
 		.src_qp = wc->src_qp,
+		.pkey_index = wc->pkey_index,
+		.slid = wc->slid,
+		.sl = wc->sl,
+		.dlid_path_bits = wc->dlid_path_bits,
 		.wc_flags = wc->wc_flags & (IB_WC_GRH | IB_WC_WITH_IMM),
 	};
 	if (wc->wc_flags & IB_WC_WITH_INVALIDATE)

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Receiving on UD QPs, QP 1 among them. Anyone can send to those, so nothing
+ * Receiving on UD QPs, QPs 0 and 1 among them. Anyone can send to those, so nothing
  * that a packet contains may cost the QP its state, or even a buffer.
  */
 #include "qp.h"
 
 void rxe_datagram_receive(struct rxe_qp *qp, const struct rxe_packet *pkt,
-			  const struct roce_origin *origin)
+			  const struct rxe_origin *origin)
 {
 	union rdma_network_hdr grh;
 	struct ib_wc wc = {
@@ -15,19 +15,24 @@ void rxe_datagram_receive(struct rxe_qp *qp, const struct rxe_packet *pkt,
 	};
 	enum ib_wc_status status;
 
-	if (pkt->qkey != qp->attr.qkey) {
+	if (pkt->qkey != qp->attr.qkey && qp->qpn != RXE_SMI_QPN) {
 		rxe_qp_drop(qp, RXE_CNT_DROP_QKEY, pkt);
 		return;
 	}
 	if (!rxe_recv_take(qp)) {
 		rxe_qp_drop(qp, RXE_CNT_DROP_NO_BUFFER, pkt);
+		if (qp->qpn == RXE_SMI_QPN)
+			softib_count(qp->rxe->link.ib, MAD_VL15_DROPPED, 1);
 		return;
 	}
 
 	/* The payload goes first, so that its length is the first check. */
 	status = rxe_recv_place(qp, sizeof(grh), pkt->payload, pkt->len);
 	if (status == IB_WC_SUCCESS) {
-		roce_origin_to_grh(origin, &grh, &wc);
+		if (origin->route)
+			softib_origin_to_grh(qp, pkt, origin, &grh, &wc);
+		else
+			roce_origin_to_grh(origin, &grh, &wc);
 		status = rxe_recv_place(qp, 0, &grh, sizeof(grh));
 	}
 

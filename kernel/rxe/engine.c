@@ -100,11 +100,11 @@ static void finish_sending(struct rxe_qp *qp)
 int rxe_qp_run(struct rxe_qp *qp)
 {
 	int receive_side = 0, send_side = 0;
-	struct roce_train train;
+	struct rxe_train train;
 
 	lockdep_assert_held(&qp->lock);
 
-	roce_train_begin(&train, qp);
+	rxe_train_begin(&train, qp);
 	rxe_responder_resume(qp);
 	if (rxe_qp_can_receive(qp))
 		receive_side = rxe_reply_run(qp, &train);
@@ -112,7 +112,7 @@ int rxe_qp_run(struct rxe_qp *qp)
 		rxe_retry_check_gaps(qp);
 	if (rxe_qp_can_send(qp))
 		send_side = rxe_requester_run(qp, &train);
-	roce_train_depart(&train);
+	rxe_train_depart(&train);
 
 	if (rxe_qp_can_send(qp))
 		finish_sending(qp);

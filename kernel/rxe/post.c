@@ -12,6 +12,7 @@ static void encode_operands(const struct rxe_qp *qp, struct rxe_abi_send_wr *to,
 	if (qp->service == RXE_UD) {
 		to->ud.qpn = ud_wr(wr)->remote_qpn;
 		to->ud.qkey = ud_wr(wr)->remote_qkey;
+		to->ud.pkey_index = ud_wr(wr)->pkey_index;
 		to->ud.ah = to_rxe_ah(ud_wr(wr)->ah)->number;
 		return;
 	}
@@ -134,10 +135,13 @@ static bool can_wait_for_answer(const struct rxe_qp *qp)
 	       req->timed_at && rxe_window_is_queueing(&req->window);
 }
 
-/* The network stack cannot be entered with interrupts off. */
+/*
+ * The network stack cannot be entered with interrupts off. Nor can it from
+ * IPoIB's transmit path, which a train may have led to.
+ */
 static void kernel_doorbell(struct rxe_qp *qp)
 {
-	if (irqs_disabled()) {
+	if (irqs_disabled() || (rxe_is_ib(qp->rxe) && in_softirq())) {
 		rxe_qp_defer(qp);
 		return;
 	}

@@ -2,7 +2,6 @@
 /* Creating and destroying QPs. */
 #include "qp.h"
 
-#define GSI_QPN	  1
 #define FIRST_QPN 17 /* hardware keeps the lowest numbers for itself, too */
 
 /* However deep the ring, no more of it is under way at once. */
@@ -19,6 +18,9 @@ static int choose_service(struct rxe_qp *qp, const struct ib_qp_init_attr *init)
 	case IB_QPT_UC:
 		qp->service = RXE_UC;
 		return 0;
+	case IB_QPT_SMI:
+		qp->service = RXE_UD;
+		return rxe_is_ib(qp->rxe) ? 0 : -EOPNOTSUPP;
 	case IB_QPT_UD:
 	case IB_QPT_GSI:
 		qp->service = RXE_UD;
@@ -97,12 +99,13 @@ static int create_receive_queue(struct rxe_qp *qp,
 
 static int publish(struct rxe_qp *qp)
 {
+	enum ib_qp_type type = qp->ibqp->qp_type;
 	struct rxe_dev *rxe = qp->rxe;
 	int err;
 
-	if (qp->ibqp->qp_type == IB_QPT_GSI) {
-		qp->qpn = GSI_QPN;
-		return xa_insert(&rxe->qps, GSI_QPN, qp, GFP_KERNEL);
+	if (type == IB_QPT_SMI || type == IB_QPT_GSI) {
+		qp->qpn = type == IB_QPT_SMI ? RXE_SMI_QPN : RXE_GSI_QPN;
+		return xa_insert(&rxe->qps, qp->qpn, qp, GFP_KERNEL);
 	}
 	err = xa_alloc_cyclic(&rxe->qps, &qp->qpn, qp,
 			      XA_LIMIT(FIRST_QPN, RXE_MULTICAST_QPN - 1),

@@ -160,6 +160,7 @@ struct rxe_qp_attr {
 	u32 dest_qpn;
 	u32 qkey;
 	u32 mtu; /* in bytes; connected QPs only */
+	u16 pkey_index;
 	u8 timeout;
 	u8 retry_cnt;
 	u8 rnr_retry;
@@ -189,7 +190,7 @@ struct rxe_qp {
 	bool draining;		/* in SQD, or in ERR with an SRQ */
 	u32 events;		/* BIT(enum ib_event_type), for the worker */
 	struct rxe_qp_attr attr;
-	struct roce_flow flow;
+	struct rxe_flow flow;
 
 	struct work_struct work;
 	struct hrtimer timer;
@@ -241,6 +242,16 @@ static inline bool rxe_qp_can_send(const struct rxe_qp *qp)
 static inline bool rxe_qp_can_receive(const struct rxe_qp *qp)
 {
 	return qp->state >= IB_QPS_RTR && qp->state != IB_QPS_ERR;
+}
+
+/* An @index that is out of range gives a key that nothing admits. */
+static inline u16 rxe_qp_pkey(const struct rxe_qp *qp, u16 index)
+{
+	if (!rxe_is_ib(qp->rxe) || qp->qpn == RXE_SMI_QPN)
+		return RXE_DEFAULT_PKEY;
+	if (index >= MAD_PKEYS)
+		return 0;
+	return READ_ONCE(qp->rxe->link.ib->view.pkeys[index]);
 }
 
 static inline void rxe_qp_stop_looking(struct rxe_qp *qp)
@@ -326,7 +337,7 @@ void rxe_recv_fail(struct rxe_qp *qp, enum ib_wc_status status);
 /* requester.c */
 u32 rxe_piece_gap(struct rxe_requester *req, struct rxe_piece *piece);
 u32 rxe_piece_gap_end(struct rxe_requester *req, const struct rxe_piece *piece);
-int rxe_requester_run(struct rxe_qp *qp, struct roce_train *train);
+int rxe_requester_run(struct rxe_qp *qp, struct rxe_train *train);
 
 /* completer.c */
 void rxe_completer_receive(struct rxe_qp *qp, const struct rxe_packet *pkt);
@@ -345,13 +356,17 @@ void rxe_retry_expire(struct rxe_qp *qp);
 
 /* receive.c */
 void rxe_receive(struct rxe_rx *rx, struct rxe_dev *rxe, u32 qpn,
-		 const struct rxe_packet *pkt,
-		 const struct roce_origin *origin);
+		 const struct rxe_packet *pkt, const struct rxe_origin *origin);
+void rxe_receive_multicast(struct rxe_rx *rx, const struct rxe_group *group,
+			   const struct rxe_packet *pkt,
+			   const struct rxe_origin *origin);
+void rxe_note_train(struct rxe_rx *rx, struct rxe_dev *rxe, u32 packets,
+		    u32 bytes);
 void rxe_receive_end(struct rxe_rx *rx);
 
 /* datagram.c */
 void rxe_datagram_receive(struct rxe_qp *qp, const struct rxe_packet *pkt,
-			  const struct roce_origin *origin);
+			  const struct rxe_origin *origin);
 
 /* responder.c */
 void rxe_responder_receive(struct rxe_qp *qp, const struct rxe_packet *pkt);
@@ -362,7 +377,7 @@ void rxe_responder_refuse(struct rxe_qp *qp, u8 syndrome, u32 psn);
 bool rxe_reply_has_room(const struct rxe_qp *qp);
 void rxe_reply_add(struct rxe_qp *qp, const struct rxe_fetch *accepted);
 void rxe_reply_again(struct rxe_qp *qp, const struct rxe_packet *pkt, u32 psn);
-int rxe_reply_run(struct rxe_qp *qp, struct roce_train *train);
+int rxe_reply_run(struct rxe_qp *qp, struct rxe_train *train);
 
 /* reorder.c */
 bool rxe_reorder_keep(struct rxe_qp *qp, struct rxe_reorder *buffer,

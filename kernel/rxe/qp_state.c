@@ -42,8 +42,8 @@ void rxe_qp_reset(struct rxe_qp *qp)
 	struct rxe_responder *resp = &qp->resp;
 
 	rxe_qp_set_state(qp, IB_QPS_RESET);
-	roce_tx_leave(qp);
-	roce_flow_set_path(&qp->flow, &(struct roce_path){});
+	rxe_tx_leave(qp);
+	rxe_qp_set_path(qp, &(struct rxe_path){});
 
 	rxe_ring_consume(&req->ring, rxe_ring_count(&req->ring));
 	if (!qp->ibqp->srq)
@@ -55,7 +55,8 @@ void rxe_qp_reset(struct rxe_qp *qp)
 	qp->attr = (struct rxe_qp_attr){};
 }
 
-static bool within_limits(const struct ib_qp_attr *attr, int mask)
+static bool within_limits(const struct rxe_dev *rxe,
+			  const struct ib_qp_attr *attr, int mask)
 {
 	const struct {
 		int mask;
@@ -63,7 +64,8 @@ static bool within_limits(const struct ib_qp_attr *attr, int mask)
 	} limits[] = {
 		{ IB_QP_STATE, attr->qp_state, 0, IB_QPS_ERR },
 		{ IB_QP_PORT, attr->port_num, RXE_PORT, RXE_PORT },
-		{ IB_QP_PKEY_INDEX, attr->pkey_index, 0, 0 },
+		{ IB_QP_PKEY_INDEX, attr->pkey_index, 0,
+		  rxe_pkey_count(rxe) - 1 },
 		{ IB_QP_PATH_MTU, attr->path_mtu, IB_MTU_256, IB_MTU_4096 },
 		{ IB_QP_DEST_QPN, attr->dest_qp_num, 0, RXE_24_BITS },
 		{ IB_QP_TIMEOUT, attr->timeout, 0, MAX_TIMER_CODE },
@@ -114,6 +116,8 @@ static void store_attributes(struct rxe_qp *qp, const struct ib_qp_attr *attr,
 		own->access = attr->qp_access_flags;
 	if (mask & IB_QP_DEST_QPN)
 		own->dest_qpn = attr->dest_qp_num;
+	if (mask & IB_QP_PKEY_INDEX)
+		own->pkey_index = attr->pkey_index;
 	if (mask & IB_QP_QKEY)
 		own->qkey = attr->qkey;
 	if (mask & IB_QP_PATH_MTU)
@@ -173,16 +177,16 @@ int rxe_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 {
 	struct rxe_qp *qp = to_rxe_qp(ibqp);
 	struct rxe_fetch *fetches = NULL;
-	struct roce_path path;
+	struct rxe_path path;
 	u32 slots = 0;
 	int err;
 
 	if (mask & ~SUPPORTED_ATTRS)
 		return -EOPNOTSUPP;
-	if (!within_limits(attr, mask))
+	if (!within_limits(qp->rxe, attr, mask))
 		return -EINVAL;
 	if (mask & IB_QP_AV) {
-		err = roce_path_init(&path, rdma_ah_read_grh(&attr->ah_attr));
+		err = rxe_path_init(qp->rxe, &path, &attr->ah_attr);
 		if (err)
 			return err;
 	}
@@ -199,7 +203,7 @@ int rxe_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	if (!err) {
 		store_attributes(qp, attr, mask);
 		if (mask & IB_QP_AV)
-			roce_flow_set_path(&qp->flow, &path);
+			rxe_qp_set_path(qp, &path);
 		if (fetches && !qp->resp.fetches) {
 			swap(qp->resp.fetches, fetches);
 			qp->resp.fetch_slots = slots;
@@ -225,8 +229,9 @@ int rxe_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.qp_state = qp->state,
 		.cur_qp_state = qp->state,
 		.path_mtu = own->mtu ? ib_mtu_int_to_enum(own->mtu) :
-				       roce_link_mtu(qp->rxe),
+				       rxe_link_mtu(qp->rxe),
 		.path_mig_state = IB_MIG_MIGRATED,
+		.pkey_index = own->pkey_index,
 		.qkey = own->qkey,
 		.rq_psn = qp->resp.psn & RXE_24_BITS,
 		.sq_psn = qp->req.max & RXE_24_BITS,
@@ -243,8 +248,8 @@ int rxe_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.retry_cnt = own->retry_cnt,
 		.rnr_retry = own->rnr_retry,
 	};
-	if (qp->service != RXE_UD && qp->flow.path.ifindex)
-		roce_path_to_attr(&qp->flow.path, &attr->ah_attr);
+	if (qp->service != RXE_UD && qp->flow.path.valid)
+		rxe_path_to_attr(qp->rxe, &qp->flow.path, &attr->ah_attr);
 	rxe_qp_unlock(qp);
 
 	*init = (struct ib_qp_init_attr){

@@ -33,14 +33,23 @@ static struct rxe_qp *lock_qp(struct rxe_rx *rx, struct rxe_dev *rxe, u32 qpn)
 	return qp;
 }
 
-static bool from_peer(const struct rxe_qp *qp, const struct roce_origin *origin)
+static bool from_peer(const struct rxe_qp *qp, const struct rxe_origin *origin)
 {
+	if (origin->route)
+		return origin->route->slid == qp->flow.path.dlid;
 	return ipv6_addr_equal(&origin->saddr, &qp->flow.path.daddr) &&
 	       ipv6_addr_equal(&origin->daddr, &qp->flow.path.saddr);
 }
 
+static bool in_partition(const struct rxe_qp *qp, u16 pkey)
+{
+	if (rxe_is_ib(qp->rxe))
+		return softib_pkey_index(qp, pkey) >= 0;
+	return mad_pkeys_match(RXE_DEFAULT_PKEY, pkey);
+}
+
 static void receive_connected(struct rxe_qp *qp, const struct rxe_packet *pkt,
-			      const struct roce_origin *origin)
+			      const struct rxe_origin *origin)
 {
 	if (!from_peer(qp, origin))
 		rxe_qp_drop(qp, RXE_CNT_DROP_ADDRESS, pkt);
@@ -54,7 +63,7 @@ static void receive_connected(struct rxe_qp *qp, const struct rxe_packet *pkt,
 
 /* @qpn is the packet's, unless that is multicast. Call under RCU. */
 void rxe_receive(struct rxe_rx *rx, struct rxe_dev *rxe, u32 qpn,
-		 const struct rxe_packet *pkt, const struct roce_origin *origin)
+		 const struct rxe_packet *pkt, const struct rxe_origin *origin)
 {
 	struct rxe_qp *qp = lock_qp(rx, rxe, qpn);
 
@@ -62,7 +71,7 @@ void rxe_receive(struct rxe_rx *rx, struct rxe_dev *rxe, u32 qpn,
 		rxe_note_drop(rxe, RXE_CNT_DROP_NO_QP, qpn, pkt->psn);
 	else if (!rxe_qp_can_receive(qp))
 		rxe_note_drop(rxe, RXE_CNT_DROP_QP_STATE, qpn, pkt->psn);
-	else if ((pkt->pkey | RXE_PKEY_FULL) != RXE_DEFAULT_PKEY)
+	else if (!in_partition(qp, pkt->pkey))
 		rxe_qp_drop(qp, RXE_CNT_DROP_PKEY, pkt);
 	/* RC answers an operation that it does not know with a NAK. */
 	else if ((pkt->opcode & RXE_SERVICE_MASK) != qp->service ||
@@ -72,4 +81,25 @@ void rxe_receive(struct rxe_rx *rx, struct rxe_dev *rxe, u32 qpn,
 		rxe_datagram_receive(qp, pkt, origin);
 	else
 		receive_connected(qp, pkt, origin);
+}
+
+void rxe_receive_multicast(struct rxe_rx *rx, const struct rxe_group *group,
+			   const struct rxe_packet *pkt,
+			   const struct rxe_origin *origin)
+{
+	const struct rxe_member *member;
+
+	list_for_each_entry_rcu(member, &group->members, node)
+		rxe_receive(rx, group->rxe, member->qpn, pkt, origin);
+}
+
+/* A train has been taken apart, whatever became of its packets. */
+void rxe_note_train(struct rxe_rx *rx, struct rxe_dev *rxe, u32 packets,
+		    u32 bytes)
+{
+	rx->work += packets;
+	rxe_count_add(rxe, RXE_CNT_RECEIVED_PACKETS, packets);
+	rxe_count_add(rxe, RXE_CNT_RECEIVED_BYTES, bytes);
+	if (packets > 1)
+		rxe_count(rxe, RXE_CNT_RECEIVED_TRAINS);
 }

@@ -68,18 +68,18 @@ void rxe_reply_again(struct rxe_qp *qp, const struct rxe_packet *pkt, u32 psn)
 }
 
 /* Returns where the payload goes, if the link has room. */
-static u8 *begin_packet(struct rxe_qp *qp, struct roce_train *train,
+static u8 *begin_packet(struct rxe_qp *qp, struct rxe_train *train,
 			struct rxe_packet *pkt, u8 opcode, unsigned int flags)
 {
 	u8 *room;
 
 	rxe_packet_set_opcode(pkt, opcode);
-	pkt->pkey = RXE_DEFAULT_PKEY;
+	pkt->pkey = rxe_qp_pkey(qp, qp->attr.pkey_index);
 	pkt->qpn = qp->attr.dest_qpn;
 	pkt->solicited = false;
 	pkt->ack_request = false;
 
-	room = roce_train_reserve(train, rxe_packet_size(pkt), flags);
+	room = rxe_train_reserve(train, rxe_packet_size(pkt), flags);
 	return room ? rxe_packet_build(pkt, room) : NULL;
 }
 
@@ -107,7 +107,7 @@ static void abandon(struct rxe_qp *qp, struct rxe_fetch *fetch)
 	fetch->to = fetch->next;
 }
 
-static bool send_response(struct rxe_qp *qp, struct roce_train *train,
+static bool send_response(struct rxe_qp *qp, struct rxe_train *train,
 			  struct rxe_fetch *fetch)
 {
 	bool again = fetch->next != fetch->fresh;
@@ -128,7 +128,7 @@ static bool send_response(struct rxe_qp *qp, struct roce_train *train,
 	pkt.operand = fetch->value;
 	pkt.len = access.len;
 	payload = begin_packet(qp, train, &pkt, response_opcode(fetch),
-			       again ? ROCE_ALONE : 0);
+			       again ? RXE_ALONE : 0);
 	if (!payload)
 		return false;
 
@@ -139,7 +139,7 @@ static bool send_response(struct rxe_qp *qp, struct roce_train *train,
 		abandon(qp, fetch);
 		return true;
 	}
-	roce_train_commit(train);
+	rxe_train_commit(train);
 
 	fetch->next++;
 	if (again)
@@ -159,7 +159,7 @@ static void end_connection(struct rxe_qp *qp)
 	rxe_qp_set_state(qp, IB_QPS_ERR);
 }
 
-static void acknowledge(struct rxe_qp *qp, struct roce_train *train)
+static void acknowledge(struct rxe_qp *qp, struct rxe_train *train)
 {
 	struct rxe_responder *resp = &qp->resp;
 	struct rxe_packet pkt;
@@ -180,10 +180,9 @@ static void acknowledge(struct rxe_qp *qp, struct roce_train *train)
 	pkt.msn = resp->msn;
 	pkt.len = 0;
 
-	if (!begin_packet(qp, train, &pkt, RXE_OP_ACK,
-			  ROCE_ALONE | ROCE_URGENT))
+	if (!begin_packet(qp, train, &pkt, RXE_OP_ACK, RXE_ALONE | RXE_URGENT))
 		return;
-	roce_train_commit(train);
+	rxe_train_commit(train);
 
 	if (rxe_nak_is_fatal(resp->nak))
 		end_connection(qp);
@@ -193,7 +192,7 @@ static void acknowledge(struct rxe_qp *qp, struct roce_train *train)
 }
 
 /* Returns the responses sent: RXE_RUN_BUDGET means that there may be more. */
-int rxe_reply_run(struct rxe_qp *qp, struct roce_train *train)
+int rxe_reply_run(struct rxe_qp *qp, struct rxe_train *train)
 {
 	struct rxe_responder *resp = &qp->resp;
 	int sent = 0;

@@ -14,7 +14,9 @@ static void describe(const struct rxe_qp *qp, const struct rxe_wqe *wqe,
 {
 	const struct rxe_abi_send_wr *wr = &wqe->wr;
 
-	pkt->pkey = RXE_DEFAULT_PKEY;
+	pkt->pkey = rxe_qp_pkey(qp, qp->qpn == RXE_GSI_QPN ?
+					    wr->ud.pkey_index :
+					    qp->attr.pkey_index);
 	pkt->qpn = qp->attr.dest_qpn;
 	pkt->imm = pkt->flags & RXE_IMM ? be32_to_cpu(wr->imm) :
 					  wr->invalidate_key;
@@ -62,7 +64,7 @@ static u8 operation_at(const struct rxe_wqe *wqe, u32 psn)
  * Send the packet of @wqe that has the PSNs from @psn to @end: one, unless it
  * asks for a read. False if that must wait, or the WQE has failed.
  */
-static bool send_packet(struct rxe_qp *qp, struct roce_train *train,
+static bool send_packet(struct rxe_qp *qp, struct rxe_train *train,
 			struct rxe_wqe *wqe, u32 psn, u32 end, bool ask)
 {
 	bool again = rxe_psn_before(psn, qp->req.max);
@@ -84,8 +86,8 @@ static bool send_packet(struct rxe_qp *qp, struct roce_train *train,
 		pkt.dma_len = min(rest, (end - psn) * qp->attr.mtu);
 	}
 
-	payload = roce_train_reserve(train, rxe_packet_size(&pkt),
-				     again ? ROCE_ALONE : 0);
+	payload = rxe_train_reserve(train, rxe_packet_size(&pkt),
+				    again ? RXE_ALONE : 0);
 	if (!payload)
 		return false;
 
@@ -98,7 +100,7 @@ static bool send_packet(struct rxe_qp *qp, struct roce_train *train,
 		wqe->status = IB_WC_LOC_PROT_ERR;
 	if (err)
 		return false;
-	roce_train_commit(train);
+	rxe_train_commit(train);
 
 	if (again)
 		rxe_count(qp->rxe, RXE_CNT_RESENT_PACKETS);
@@ -139,7 +141,7 @@ u32 rxe_piece_gap_end(struct rxe_requester *req, const struct rxe_piece *piece)
 }
 
 /* Send again the packet that has @psn, or ask for the first gap of its piece. */
-static bool send_repeat(struct rxe_qp *qp, struct roce_train *train, u32 psn)
+static bool send_repeat(struct rxe_qp *qp, struct rxe_train *train, u32 psn)
 {
 	struct rxe_requester *req = &qp->req;
 	struct rxe_wqe *wqe = rxe_wqe_find(req, psn);
@@ -159,7 +161,7 @@ static bool send_repeat(struct rxe_qp *qp, struct roce_train *train, u32 psn)
 }
 
 /* Those that retry.c has picked. */
-static bool send_repeats(struct rxe_qp *qp, struct roce_train *train)
+static bool send_repeats(struct rxe_qp *qp, struct rxe_train *train)
 {
 	struct rxe_requester *req = &qp->req;
 
@@ -190,7 +192,7 @@ static u32 fetch_size(struct rxe_qp *qp, const struct rxe_wqe *wqe, u32 room)
 	return room >= req->window.size / 4 || req->crawl ? room : 0;
 }
 
-static bool send_reliable(struct rxe_qp *qp, struct roce_train *train,
+static bool send_reliable(struct rxe_qp *qp, struct rxe_train *train,
 			  struct rxe_wqe *wqe)
 {
 	struct rxe_requester *req = &qp->req;
@@ -243,7 +245,7 @@ static void pass_unreliable(struct rxe_requester *req)
 	req->executed = req->nxt;
 }
 
-static bool send_unreliable(struct rxe_qp *qp, struct roce_train *train,
+static bool send_unreliable(struct rxe_qp *qp, struct rxe_train *train,
 			    struct rxe_wqe *wqe)
 {
 	struct rxe_requester *req = &qp->req;
@@ -254,10 +256,10 @@ static bool send_unreliable(struct rxe_qp *qp, struct roce_train *train,
 	return true;
 }
 
-static bool send_datagram(struct rxe_qp *qp, struct roce_train *train,
+static bool send_datagram(struct rxe_qp *qp, struct rxe_train *train,
 			  struct rxe_wqe *wqe)
 {
-	struct roce_path path;
+	struct rxe_path path;
 
 	if (rxe_ah_find_path(qp->ibqp->pd, &wqe->wr, &path)) {
 		wqe->status = IB_WC_LOC_QP_OP_ERR;
@@ -265,15 +267,15 @@ static bool send_datagram(struct rxe_qp *qp, struct roce_train *train,
 	}
 
 	/* The specification wants neither a packet nor an error for this. */
-	if (wqe->length > ib_mtu_enum_to_int(roce_link_mtu(qp->rxe))) {
+	if (wqe->length > ib_mtu_enum_to_int(rxe_link_mtu(qp->rxe))) {
 		rxe_note_drop(qp->rxe, RXE_CNT_DROP_TOO_LONG, qp->qpn,
 			      wqe->psn);
 		pass_unreliable(&qp->req);
 		return true;
 	}
 
-	roce_train_depart(train);
-	roce_flow_set_path(&qp->flow, &path);
+	rxe_train_depart(train);
+	rxe_qp_set_path(qp, &path);
 	return send_unreliable(qp, train, wqe);
 }
 
@@ -311,7 +313,7 @@ static bool start(struct rxe_qp *qp, struct rxe_wqe *wqe)
 	return true;
 }
 
-static bool send_next(struct rxe_qp *qp, struct roce_train *train,
+static bool send_next(struct rxe_qp *qp, struct rxe_train *train,
 		      struct rxe_wqe *wqe)
 {
 	switch (qp->service) {
@@ -325,7 +327,7 @@ static bool send_next(struct rxe_qp *qp, struct roce_train *train,
 }
 
 /* One packet, or one local operation. False if there is nothing to do now. */
-static bool step(struct rxe_qp *qp, struct roce_train *train)
+static bool step(struct rxe_qp *qp, struct rxe_train *train)
 {
 	struct rxe_requester *req = &qp->req;
 	struct rxe_wqe *wqe = rxe_wqe_at(req, req->next);
@@ -347,7 +349,7 @@ static bool step(struct rxe_qp *qp, struct roce_train *train)
 }
 
 /* Returns the steps taken: RXE_RUN_BUDGET means that there may be more. */
-int rxe_requester_run(struct rxe_qp *qp, struct roce_train *train)
+int rxe_requester_run(struct rxe_qp *qp, struct rxe_train *train)
 {
 	struct rxe_requester *req = &qp->req;
 	int steps = 0;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the devices of a network namespace share: sockets, lanes and GIDs. */
 #include <linux/if_vlan.h>
+#include <linux/igmp.h>
 #include <linux/wait_bit.h>
 #include <net/addrconf.h>
 #include <net/netns/generic.h>
@@ -12,49 +13,20 @@
 
 #define MAX_LANES 32
 
-/* A socket holds an skb only until its data_ready callback has run. */
-#define SOCKET_BUFFER SZ_4M
-
 /* Guards each namespace's pointer to its roce_net, and roce_net.devices. */
 static DEFINE_MUTEX(nets_mutex);
 static unsigned int net_id;
 
-int roce_setsockopt(struct socket *sock, int level, int name, void *value,
-		    unsigned int size)
-{
-	return sock->ops->setsockopt(sock, level, name, KERNEL_SOCKPTR(value),
-				     size);
-}
-
-/*
- * A plain socket with UDP_GRO is given trains whole. A tunnel's socket, the
- * usual way in for a kernel protocol, would get them cut up.
- */
-static int open_socket(struct roce_net *rn, int family, struct socket **result)
+static int open_socket(struct roce_net *rn, int family, struct socket **sock)
 {
 	struct udp_port_cfg cfg = {
 		.family = family,
 		.local_udp_port = htons(ROCE_V2_UDP_DPORT),
 		.ipv6_v6only = family == AF_INET6,
 	};
-	struct socket *sock;
-	int on = 1;
-	int err;
 
-	err = udp_sock_create(rn->net, &cfg, &sock);
-	if (err)
-		return err;
-	*result = sock;
-
-	sock_set_rcvbuf(sock->sk, SOCKET_BUFFER);
-#ifdef CONFIG_NET_RX_BUSY_POLL
-	/* Or a look at the empty queue would poll the NIC, and call us again. */
-	sock->sk->sk_ll_usec = 0;
-#endif
-	sock->sk->sk_user_data = rn;
-	/* The socket is bound already; the callback needs the line above. */
-	smp_store_release(&sock->sk->sk_data_ready, roce_rx_data_ready);
-	return roce_setsockopt(sock, SOL_UDP, UDP_GRO, &on, sizeof(on));
+	return udp_sock_create(rn->net, &cfg, sock) ?:
+		       rxe_udp_listen(*sock, roce_rx_data_ready, rn);
 }
 
 static void net_destroy(struct roce_net *rn)
@@ -68,12 +40,8 @@ static void net_destroy(struct roce_net *rn)
 		sock_release(rn->sock6);
 	synchronize_net();
 
-	for (i = 0; i < rn->lane_count; i++) {
-		napi_disable(&rn->lanes[i].napi);
-		__netif_napi_del(&rn->lanes[i].napi);
-		skb_queue_purge(&rn->lanes[i].queue);
-	}
-	/* As netif_napi_del() would have, once for all. */
+	for (i = 0; i < rn->lane_count; i++)
+		rxe_lane_stop(&rn->lanes[i]);
 	synchronize_net();
 
 	free_netdev_dummy(rn->napi_dev);
@@ -99,13 +67,11 @@ static struct roce_net *net_create(struct net *net)
 	spin_lock_init(&rn->lock);
 	spin_lock_init(&rn->intake);
 	for (i = 0; i < lanes; i++) {
-		struct roce_lane *lane = &rn->lanes[i];
+		struct rxe_lane *lane = &rn->lanes[i];
 
-		lane->net = rn;
-		skb_queue_head_init(&lane->queue);
-		set_bit(NAPI_STATE_NO_BUSY_POLL, &lane->napi.state);
-		netif_napi_add(rn->napi_dev, &lane->napi, roce_rx_poll);
-		napi_enable(&lane->napi);
+		lane->receive = roce_receive;
+		lane->owner = rn;
+		rxe_lane_init(lane, rn->napi_dev);
 	}
 
 	err = open_socket(rn, AF_INET, &rn->sock4);
@@ -173,41 +139,23 @@ int roce_init(void)
 void roce_exit(void)
 {
 	unregister_pernet_subsys(&net_ops);
-	roce_tx_exit();
 }
 
-/* roce_link_free() undoes this, however far it got. */
-int roce_link_init(struct rxe_dev *rxe, struct net_device *netdev)
+int roce_link_init(struct rxe_dev *rxe)
 {
-	struct roce_link *link = &rxe->link;
-	struct roce_net *rn;
+	struct roce_net *rn = net_get(rxe->link.net);
 
-	dev_hold(netdev);
-	link->netdev = netdev;
-
-	rn = net_get(dev_net(netdev));
 	if (IS_ERR(rn))
 		return PTR_ERR(rn);
-	link->net = rn;
-	return roce_tx_init(&link->tx, rn->net);
+	rxe->link.roce = rn;
+	rxe->link.groups = &rn->groups;
+	return 0;
 }
 
-/* The device has no GID and no group left. This outwaits any packet for it. */
+/* No packet can find the device any more. */
 void roce_link_free(struct rxe_dev *rxe)
 {
-	struct roce_link *link = &rxe->link;
-
-	if (link->tx.sock)
-		roce_tx_free(&link->tx);
-	if (link->net)
-		net_put(link->net);
-	if (link->netdev)
-		dev_put(link->netdev);
-}
-
-enum ib_mtu roce_link_mtu(const struct rxe_dev *rxe)
-{
-	return iboe_get_mtu(READ_ONCE(rxe->link.netdev->mtu)) ?: IB_MTU_256;
+	net_put(rxe->link.roce);
 }
 
 int roce_add_gid(const struct ib_gid_attr *attr, void **context)
@@ -215,7 +163,7 @@ int roce_add_gid(const struct ib_gid_attr *attr, void **context)
 	/* The core holds the netdev, and has not published the entry yet. */
 	struct net_device *netdev = rcu_dereference_protected(attr->ndev, true);
 	struct rxe_dev *rxe = to_rxe(attr->device);
-	struct roce_net *rn = rxe->link.net;
+	struct roce_net *rn = rxe->link.roce;
 	struct roce_gid *gid;
 
 	/*
@@ -243,7 +191,7 @@ int roce_add_gid(const struct ib_gid_attr *attr, void **context)
 
 int roce_del_gid(const struct ib_gid_attr *attr, void **context)
 {
-	struct roce_net *rn = to_rxe(attr->device)->link.net;
+	struct roce_net *rn = to_rxe(attr->device)->link.roce;
 	struct roce_gid *gid = *context;
 
 	spin_lock(&rn->lock);
@@ -268,4 +216,35 @@ struct roce_gid *roce_find_gid(struct roce_net *rn, const struct in6_addr *addr,
 			return gid;
 	}
 	return NULL;
+}
+
+/* Each group has a socket of its own, since one socket may join only a few. */
+int roce_join(struct rxe_group *group)
+{
+	struct rxe_link *link = &group->rxe->link;
+	bool ipv4 = rxe_is_ipv4(&group->addr);
+	struct ip_mreqn request4 = {
+		.imr_multiaddr.s_addr = group->addr.s6_addr32[3],
+		.imr_ifindex = link->netdev->ifindex,
+	};
+	struct ipv6_mreq request6 = {
+		.ipv6mr_multiaddr = group->addr,
+		.ipv6mr_ifindex = link->netdev->ifindex,
+	};
+	int err;
+
+	err = sock_create_kern(link->net, ipv4 ? AF_INET : AF_INET6, SOCK_DGRAM,
+			       0, &group->sock);
+	if (err)
+		return err;
+
+	if (ipv4)
+		err = rxe_setsockopt(group->sock, SOL_IP, IP_ADD_MEMBERSHIP,
+				     &request4, sizeof(request4));
+	else
+		err = rxe_setsockopt(group->sock, SOL_IPV6, IPV6_ADD_MEMBERSHIP,
+				     &request6, sizeof(request6));
+	if (err)
+		sock_release(group->sock);
+	return err;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From the UDP sockets to the transport: lanes, trains and ICRCs. */
+/* From the UDP sockets to the transport: addresses and ICRCs. */
 #include <linux/if_vlan.h>
 #include <net/ip.h>
 #include <net/udp.h>
@@ -7,20 +7,16 @@
 
 #include "qp.h"
 
-/* The truesize that a lane may hold. More is dropped, as by a full switch. */
-#define LANE_LIMIT SZ_8M
-
 /* A train being taken apart, or a lone packet. */
 struct arrival {
 	struct sk_buff *skb;
-	struct roce_origin origin;
+	struct rxe_origin origin;
 	struct rxe_icrc icrc;
 	bool fixed_id; /* all its packets had the same IPv4 ID */
 };
 
 /* RoCEv2 allows no IP options and no extension headers. */
-static bool read_addresses(const struct sk_buff *skb,
-			   struct roce_origin *origin)
+static bool read_addresses(const struct sk_buff *skb, struct rxe_origin *origin)
 {
 	const struct iphdr *ip = ip_hdr(skb);
 
@@ -34,12 +30,12 @@ static bool read_addresses(const struct sk_buff *skb,
 	origin->saddr = ipv6_hdr(skb)->saddr;
 	origin->daddr = ipv6_hdr(skb)->daddr;
 	return skb_network_header_len(skb) == RXE_IPV6_LEN &&
-	       !roce_is_ipv4(&origin->saddr) && !roce_is_ipv4(&origin->daddr);
+	       !rxe_is_ipv4(&origin->saddr) && !rxe_is_ipv4(&origin->daddr);
 }
 
 static void drop_for_backlog(struct roce_net *rn, struct sk_buff *skb)
 {
-	struct roce_origin origin;
+	struct rxe_origin origin;
 	struct roce_gid *gid;
 
 	read_addresses(skb, &origin);
@@ -52,16 +48,11 @@ static void drop_for_backlog(struct roce_net *rn, struct sk_buff *skb)
 static void enqueue(struct roce_net *rn, struct sk_buff *skb)
 {
 	u32 hash = hash_32(ntohs(udp_hdr(skb)->source), 32);
-	struct roce_lane *lane;
+	struct rxe_lane *lane;
 
 	lane = &rn->lanes[reciprocal_scale(hash, rn->lane_count)];
-	if (atomic_read(&lane->backlog) > LANE_LIMIT) {
+	if (!rxe_lane_offer(lane, skb))
 		drop_for_backlog(rn, skb);
-		return;
-	}
-	atomic_add(skb->truesize, &lane->backlog);
-	skb_queue_tail(&lane->queue, skb);
-	napi_schedule(&lane->napi);
 }
 
 /*
@@ -71,20 +62,12 @@ static void enqueue(struct roce_net *rn, struct sk_buff *skb)
 void roce_rx_data_ready(struct sock *sk)
 {
 	struct roce_net *rn = sk->sk_user_data;
+	struct sk_buff *skb;
 	int budget = 2;
 
 	spin_lock_bh(&rn->intake);
-	while (budget--) {
-		struct sk_buff *skb;
-		int offset = 0, err;
-
-		skb = __skb_recv_udp(sk, MSG_DONTWAIT, &offset, &err);
-		if (!skb)
-			break;
-		/* UDP keeps its accounts in the place of the device. */
-		skb->dev = NULL;
+	while (budget-- && (skb = rxe_udp_take(sk)))
 		enqueue(rn, skb);
-	}
 	spin_unlock_bh(&rn->intake);
 }
 
@@ -109,34 +92,14 @@ static bool icrc_valid(struct arrival *arrival, u32 index, const u8 *packet)
 	return true;
 }
 
-/* The next @size bytes of an skb in one piece. @from only moves forward. */
-static const u8 *contiguous(struct skb_seq_state *seq, unsigned int from,
-			    unsigned int size, u8 *bounce)
-{
-	unsigned int run, done = 0;
-	const u8 *data;
-
-	while ((run = skb_seq_read(from + done, &data, seq))) {
-		if (!done && run >= size)
-			return data;
-		run = min(run, size - done);
-		memcpy(bounce + done, data, run);
-		done += run;
-		if (done == size)
-			return bounce;
-	}
-	return NULL;
-}
-
 static void deliver(struct rxe_rx *rx, struct rxe_dev *rxe,
-		    const struct roce_group *group, struct arrival *arrival,
+		    const struct rxe_group *group, struct arrival *arrival,
 		    u32 index, const u8 *data)
 {
-	const struct roce_origin *origin = &arrival->origin;
-	const struct roce_member *member;
+	const struct rxe_origin *origin = &arrival->origin;
 	struct rxe_packet pkt;
 
-	if (!data ||
+	if (origin->size > RXE_MAX_PACKET ||
 	    rxe_packet_parse(&pkt, data, origin->size) == RXE_PARSE_MALFORMED) {
 		rxe_note_drop(rxe, RXE_CNT_DROP_MALFORMED, 0, 0);
 	} else if (!icrc_valid(arrival, index, data)) {
@@ -146,57 +109,44 @@ static void deliver(struct rxe_rx *rx, struct rxe_dev *rxe,
 	} else if (pkt.qpn != RXE_MULTICAST_QPN) {
 		rxe_note_drop(rxe, RXE_CNT_DROP_NO_QP, pkt.qpn, pkt.psn);
 	} else {
-		list_for_each_entry_rcu(member, &group->members, node)
-			rxe_receive(rx, rxe, member->qpn, &pkt, origin);
+		rxe_receive_multicast(rx, group, &pkt, origin);
 	}
 }
 
 /* Hand each packet to @rxe: to its own QP, or to those of @group. */
-static void take_apart(struct roce_lane *lane, struct rxe_rx *rx,
+static void take_apart(struct rxe_lane *lane, struct rxe_rx *rx,
 		       struct arrival *arrival, struct rxe_dev *rxe,
-		       const struct roce_group *group)
+		       const struct rxe_group *group)
 {
-	struct sk_buff *skb = arrival->skb;
-	unsigned int segment = skb_shinfo(skb)->gso_size ?: skb->len;
-	unsigned int offset, index = 0;
-	struct skb_seq_state seq;
+	struct rxe_unpacker unpacker;
+	unsigned int size, index = 0;
+	const u8 *packet;
 
-	if (segment < RXE_BTH_LEN + RXE_ICRC_LEN || segment > RXE_MAX_PACKET) {
+	if (!rxe_unpack_begin(&unpacker, lane, arrival->skb)) {
 		rxe_note_drop(rxe, RXE_CNT_DROP_MALFORMED, 0, 0);
 		return;
 	}
-
-	skb_prepare_seq_read(skb, 0, skb->len, &seq);
-	for (offset = 0; offset < skb->len; offset += segment) {
-		unsigned int size = min(segment, skb->len - offset);
-
+	while ((packet = rxe_unpack(&unpacker, &size))) {
 		arrival->origin.size = size;
-		deliver(rx, rxe, group, arrival, index++,
-			contiguous(&seq, offset, size, lane->bounce));
+		deliver(rx, rxe, group, arrival, index++, packet);
 	}
-	skb_abort_seq_read(&seq);
-
-	rx->work += index;
-	rxe_count_add(rxe, RXE_CNT_RECEIVED_PACKETS, index);
-	rxe_count_add(rxe, RXE_CNT_RECEIVED_BYTES, skb->len);
-	if (index > 1)
-		rxe_count(rxe, RXE_CNT_RECEIVED_TRAINS);
+	rxe_note_train(rx, rxe, index, arrival->skb->len);
 }
 
-static void receive_multicast(struct roce_lane *lane, struct rxe_rx *rx,
+static void receive_multicast(struct rxe_lane *lane, struct rxe_rx *rx,
 			      struct arrival *arrival)
 {
 	const struct in6_addr *daddr = &arrival->origin.daddr;
-	struct roce_net *rn = lane->net;
+	struct roce_net *rn = lane->owner;
 	struct net_device *netdev;
-	struct roce_group *group;
+	struct rxe_group *group;
 
 	netdev = dev_get_by_index_rcu(rn->net, arrival->skb->skb_iif);
 	if (!netdev)
 		return;
 	arrival->origin.vlan = rdma_vlan_dev_vlan_id(netdev);
 
-	hash_for_each_possible_rcu(rn->groups, group, node,
+	hash_for_each_possible_rcu(rn->groups.table, group, node,
 				   ipv6_addr_hash(daddr)) {
 		struct net_device *own = group->rxe->link.netdev;
 
@@ -207,15 +157,14 @@ static void receive_multicast(struct roce_lane *lane, struct rxe_rx *rx,
 	}
 }
 
-static void receive(struct roce_lane *lane, struct rxe_rx *rx,
-		    struct sk_buff *skb)
+void roce_receive(struct rxe_lane *lane, struct rxe_rx *rx, struct sk_buff *skb)
 {
 	struct arrival arrival = { .skb = skb };
-	struct roce_origin *origin = &arrival.origin;
+	struct rxe_origin *origin = &arrival.origin;
 	bool well_formed = read_addresses(skb, origin);
 	struct roce_gid *gid;
 
-	gid = roce_find_gid(lane->net, &origin->daddr, skb->skb_iif);
+	gid = roce_find_gid(lane->owner, &origin->daddr, skb->skb_iif);
 	if (!well_formed) {
 		if (gid)
 			rxe_note_drop(gid->rxe, RXE_CNT_DROP_MALFORMED, 0, 0);
@@ -231,39 +180,14 @@ static void receive(struct roce_lane *lane, struct rxe_rx *rx,
 	}
 }
 
-/* The budget is in packets, and those sent in answer count too. */
-int roce_rx_poll(struct napi_struct *napi, int budget)
-{
-	struct roce_lane *lane = container_of(napi, struct roce_lane, napi);
-	struct rxe_rx rx = {};
-	struct sk_buff *skb;
-
-	rcu_read_lock();
-	while (rx.work < budget && (skb = skb_dequeue(&lane->queue))) {
-		int before = rx.work;
-
-		atomic_sub(skb->truesize, &lane->backlog);
-		receive(lane, &rx, skb);
-		consume_skb(skb);
-		rx.work = max(rx.work, before + 1);
-	}
-	rxe_receive_end(&rx);
-	rcu_read_unlock();
-
-	if (rx.work >= budget)
-		return budget;
-	napi_complete_done(napi, rx.work);
-	return rx.work;
-}
-
 /* A UD receive buffer starts with the IP header, as it was on the wire. */
-void roce_origin_to_grh(const struct roce_origin *origin,
+void roce_origin_to_grh(const struct rxe_origin *origin,
 			union rdma_network_hdr *grh, struct ib_wc *wc)
 {
 	u16 udp_len = RXE_UDP_LEN + origin->size;
 
 	memset(grh, 0, sizeof(*grh));
-	if (roce_is_ipv4(&origin->daddr)) {
+	if (rxe_is_ipv4(&origin->daddr)) {
 		memcpy(&grh->roce4grh, origin->ip_header, RXE_IPV4_LEN);
 		grh->roce4grh.tot_len = htons(RXE_IPV4_LEN + udp_len);
 		grh->roce4grh.id = htons(origin->ip_id);

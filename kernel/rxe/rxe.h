@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Soft-RoCE: an RDMA adapter made of software and a netdev.
+ * An RDMA adapter made of software and a netdev. link.h has its two links.
  *
  * The path of a message
  *
  *	post.c       the doorbell
  *	wqe.c        a work request is copied out of its ring, and checked
  *	requester.c  and cut into packets,
- *	roce_tx.c    which leave in trains: many packets in one UDP GSO skb.
- *	roce_rx.c    The peer takes a train whole, and checks each ICRC;
+ *	train.c      which leave in trains: many packets in one UDP GSO skb.
+ *	lane.c       The peer takes a train whole,
+ *	roce_rx.c    checks each ICRC (or softib_rx.c does);
  *	receive.c    finds the QP;
  *	responder.c  places the data, through region.c;
  *	reply.c      and answers with ACKs or read responses,
@@ -35,9 +36,10 @@
  *	    an on-demand MR's mirror
  *	  rxe_cq.lock (IRQ)
  *	  rxe_dev.ahs (IRQ)
- *	  roce_tx.lock (BH)
+ *	  rxe_tx.lock (BH)
+ *	  softib_port.lock (BH)
  *
- * roce_net.intake stands apart, with only skb queues inside it.
+ * A link's intake lock stands apart, with only skb queues inside it.
  *
  * Kernel users may post from any context, so posting takes only
  * rxe_qp.post_lock, inside which nothing nests. They also hold their own locks
@@ -60,10 +62,12 @@
 #include "abi.h"
 #include "ring.h"
 #include "roce.h"
+#include "softib.h"
 #include "stats.h"
 #include "wire.h"
 
-#define RXE_PORT 1
+#define RXE_PORT   1
+#define RXE_VENDOR 0xffffff /* which is nobody */
 
 /* What query_device() advertises, and the verbs enforce. */
 #define RXE_MAX_OBJECTS	       (1 << 20) /* of each enum rxe_object */
@@ -91,7 +95,7 @@ enum rxe_object {
 
 struct rxe_dev {
 	struct ib_device ibdev;
-	struct roce_link link;
+	struct rxe_link link;
 	struct rxe_stats __percpu *stats;
 
 	struct xarray qps;     /* by QP number */
@@ -101,12 +105,8 @@ struct rxe_dev {
 
 	atomic_t objects[RXE_OBJECT_KINDS];
 	atomic_t early_packets; /* in all reorder buffers */
-	atomic_t port_caps;
 
-	int speed_known;	  /* until the link next changes */
-	struct mutex speed_mutex; /* guards the rest; outside RTNL */
-	u16 speed;
-	u8 width;
+	struct roce_port roce;
 };
 
 struct rxe_ucontext {
@@ -120,7 +120,7 @@ struct rxe_pd {
 struct rxe_ah {
 	struct ib_ah ibah;
 	u32 number;
-	struct roce_path path; /* under the lock of rxe_dev.ahs */
+	struct rxe_path path; /* under the lock of rxe_dev.ahs */
 };
 
 struct rxe_cq {
@@ -153,11 +153,19 @@ struct rxe_recv_wqe {
 	struct ib_sge sge[];
 };
 
-extern struct workqueue_struct *rxe_wq;
-
 static inline struct rxe_dev *to_rxe(struct ib_device *ibdev)
 {
 	return container_of(ibdev, struct rxe_dev, ibdev);
+}
+
+static inline bool rxe_is_ib(const struct rxe_dev *rxe)
+{
+	return rxe->link.ib;
+}
+
+static inline u16 rxe_pkey_count(const struct rxe_dev *rxe)
+{
+	return rxe_is_ib(rxe) ? MAD_PKEYS : 1;
 }
 
 static inline struct rxe_ah *to_rxe_ah(struct ib_ah *ibah)
@@ -209,8 +217,11 @@ static inline int rxe_respond(struct ib_udata *udata, void *data, size_t size)
 }
 
 /* device.c */
-int rxe_device_add(const char *name, struct net_device *netdev);
-void rxe_device_link_changed(struct rxe_dev *rxe);
+extern struct device_attribute dev_attr_parent;
+struct rxe_dev *rxe_device_alloc(struct net_device *netdev);
+int rxe_device_register(struct rxe_dev *rxe, const char *name, int err);
+int rxe_modify_device(struct ib_device *ibdev, int mask,
+		      struct ib_device_modify *attr);
 
 /* compat.c */
 int rxe_compat_init(void);
@@ -224,7 +235,7 @@ int rxe_modify_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr);
 int rxe_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr);
 int rxe_destroy_ah(struct ib_ah *ibah, u32 flags);
 int rxe_ah_find_path(struct ib_pd *pd, const struct rxe_abi_send_wr *wr,
-		     struct roce_path *path);
+		     struct rxe_path *path);
 
 /* cq.c */
 int rxe_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,

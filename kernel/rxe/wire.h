@@ -19,9 +19,10 @@
 #define RXE_MAX_PACKET	(RXE_MAX_HEADERS + RXE_MAX_PAYLOAD + RXE_ICRC_LEN)
 
 #define RXE_24_BITS	  0xffffff /* QP numbers, PSNs and MSNs */
+#define RXE_SMI_QPN	  0
+#define RXE_GSI_QPN	  1
 #define RXE_MULTICAST_QPN 0xffffff
 #define RXE_DEFAULT_PKEY  0xffff
-#define RXE_PKEY_FULL	  0x8000
 
 /* An opcode is a service ORed with an operation. */
 #define RXE_SERVICE_MASK 0xe0

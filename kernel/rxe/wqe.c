@@ -6,7 +6,7 @@
 
 #define RC	  BIT(IB_QPT_RC)
 #define CONNECTED (RC | BIT(IB_QPT_UC))
-#define ANY	  (CONNECTED | BIT(IB_QPT_UD) | BIT(IB_QPT_GSI))
+#define ANY	  (CONNECTED | BIT(IB_QPT_UD) | BIT(IB_QPT_GSI) | BIT(IB_QPT_SMI))
 
 /* The suffix tells what the final packet carries besides. */
 #define DATA(types, wc, op, suffix)                                 \

@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Devices of the type rxe_ib: how they come and go, and their switch's address. */
+#include <linux/inet.h>
+#include <linux/module.h>
+#include <linux/rtnetlink.h>
+#include <linux/utsname.h>
+#include <rdma/rdma_netlink.h>
+
+#include "qp.h"
+
+/* RoCE on the same netdev has 0xfe there, and rdma_cm goes by the GUID. */
+#define GUID_MARK 0xfd
+
+/* IPoIB takes it that every adapter has a parent. */
+static struct device *parent;
+
+static DEFINE_MUTEX(ports_mutex); /* inside RTNL */
+static LIST_HEAD(ports);
+static DECLARE_WAIT_QUEUE_HEAD(port_gone);
+
+static struct softib_port *port_of(struct device *device)
+{
+	return rdma_device_to_drv_device(device, struct rxe_dev, ibdev)
+		->link.ib;
+}
+
+static ssize_t switch_show(struct device *device, struct device_attribute *attr,
+			   char *buf)
+{
+	struct softib_port *port = port_of(device);
+	ssize_t len;
+
+	mutex_lock(&port->plugging);
+	if (port->address.ss_family)
+		len = sysfs_emit(buf, "%pISpc\n", &port->address);
+	else
+		len = sysfs_emit(buf, "\n");
+	mutex_unlock(&port->plugging);
+	return len;
+}
+
+/* 192.0.2.1, 192.0.2.1:14791, 2001:db8::1 or [2001:db8::1]:14791. */
+static int parse_address(struct net *net, char *text,
+			 struct sockaddr_storage *address)
+{
+	const char *udp_port = __stringify(SOFTIB_UDP_PORT);
+	char *colon = strrchr(text, ':');
+	char *bracket = strchr(text, ']');
+
+	if (text[0] == '[' && bracket &&
+	    (!bracket[1] || bracket + 1 == colon)) {
+		if (bracket[1])
+			udp_port = colon + 1;
+		*bracket = '\0';
+		text++;
+	} else if (colon && colon == strchr(text, ':')) {
+		udp_port = colon + 1;
+		*colon = '\0';
+	}
+	if (!text[0] ||
+	    inet_pton_with_scope(net, AF_UNSPEC, text, udp_port, address))
+		return -EINVAL;
+	return ((struct sockaddr_in *)address)->sin_port ? 0 : -EINVAL;
+}
+
+static ssize_t switch_store(struct device *device,
+			    struct device_attribute *attr, const char *buf,
+			    size_t count)
+{
+	struct softib_port *port = port_of(device);
+	struct sockaddr_storage address = {};
+	char copy[INET6_ADDRSTRLEN + IFNAMSIZ + 16], *text;
+
+	if (strscpy(copy, buf, sizeof(copy)) < 0)
+		return -EINVAL;
+	text = strim(copy);
+	if (text[0] && parse_address(port->rxe->link.net, text, &address))
+		return -EINVAL;
+	softib_cable_move(port, &address);
+	return count;
+}
+static DEVICE_ATTR_RW(switch);
+
+static struct attribute *attributes[] = {
+	&dev_attr_parent.attr,
+	&dev_attr_switch.attr,
+	NULL,
+};
+
+static const struct attribute_group attribute_group = { .attrs = attributes };
+
+static int port_create(struct rxe_dev *rxe)
+{
+	struct softib_port *port = kvzalloc(sizeof(*port), GFP_KERNEL);
+
+	if (port)
+		port->napi_dev = alloc_netdev_dummy(0);
+	if (!port || !port->napi_dev) {
+		kvfree(port);
+		return -ENOMEM;
+	}
+
+	port->rxe = rxe;
+	INIT_LIST_HEAD(&port->node);
+	INIT_DELAYED_WORK(&port->work, softib_cable_work);
+	mutex_init(&port->plugging);
+	spin_lock_init(&port->lock);
+	spin_lock_init(&port->intake);
+	port->lane.receive = softib_receive;
+	port->lane.owner = port;
+	rxe_lane_init(&port->lane, port->napi_dev);
+	softib_port_init(port);
+
+	rxe->link.ib = port;
+	rxe->link.groups = &port->groups;
+	return 0;
+}
+
+/* The device has no QP, no sysfs file and no client left. */
+void softib_link_free(struct rxe_dev *rxe)
+{
+	struct softib_port *port = rxe->link.ib;
+
+	/* With no address, the worker opens no socket and does not come again. */
+	softib_cable_move(port, &(struct sockaddr_storage){});
+
+	/* Then nothing feeds the lane, the last that can wake the worker. */
+	synchronize_net();
+	rxe_lane_stop(&port->lane);
+	cancel_delayed_work_sync(&port->work);
+	synchronize_net();
+
+	mutex_lock(&ports_mutex);
+	list_del(&port->node);
+	mutex_unlock(&ports_mutex);
+	wake_up_all(&port_gone);
+
+	free_netdev_dummy(port->napi_dev);
+	kvfree(port);
+}
+
+static int claim_netdev(struct softib_port *port)
+{
+	struct softib_port *other;
+	int err = 0;
+
+	mutex_lock(&ports_mutex);
+	list_for_each_entry(other, &ports, node)
+		if (other->rxe->link.netdev == port->rxe->link.netdev)
+			err = -EEXIST;
+	if (!err)
+		list_add(&port->node, &ports);
+	mutex_unlock(&ports_mutex);
+	return err;
+}
+
+/* Remove the devices of @netdev, which is gone or is in another namespace. */
+static void abandon(struct net_device *netdev)
+{
+	struct softib_port *port;
+
+	mutex_lock(&ports_mutex);
+	list_for_each_entry(port, &ports, node) {
+		struct ib_device *ibdev = &port->rxe->ibdev;
+
+		if (port->rxe->link.netdev == netdev &&
+		    ib_device_try_get(ibdev)) {
+			ib_unregister_device_queued(ibdev);
+			ib_device_put(ibdev);
+		}
+	}
+	mutex_unlock(&ports_mutex);
+}
+
+static int softib_newlink(const char *name, struct net_device *netdev)
+{
+	struct net *net = dev_net(netdev);
+	struct rxe_dev *rxe = rxe_device_alloc(netdev);
+	struct ib_device *ibdev;
+	int err;
+
+	if (!rxe)
+		return -ENOMEM;
+	ibdev = &rxe->ibdev;
+	ibdev->dev.parent = parent;
+	((u8 *)&ibdev->node_guid)[4] = GUID_MARK;
+	snprintf(ibdev->node_desc, sizeof(ibdev->node_desc), "%.*s %.*s",
+		 (int)min_t(size_t, strcspn(utsname()->nodename, "."), 40),
+		 utsname()->nodename, 22, name);
+	ib_set_device_ops(ibdev, &softib_port_ops);
+	ib_set_device_group(ibdev, &attribute_group);
+
+	err = port_create(rxe) ?: claim_netdev(rxe->link.ib);
+	err = rxe_device_register(rxe, name, err);
+	if (err)
+		return err;
+
+	/* Until it was registered, the device could hear of no event. */
+	rtnl_lock();
+	if (netdev->reg_state != NETREG_REGISTERED ||
+	    !net_eq(dev_net(netdev), net))
+		abandon(netdev);
+	rtnl_unlock();
+	return 0;
+}
+
+static struct rdma_link_ops link_ops = {
+	.type = "rxe_ib",
+	.newlink = softib_newlink,
+};
+
+static int netdev_event(struct notifier_block *block, unsigned long event,
+			void *info)
+{
+	if (event == NETDEV_UNREGISTER)
+		abandon(netdev_notifier_info_to_dev(info));
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block netdev_notifier = {
+	.notifier_call = netdev_event,
+};
+
+static bool has_port(struct net *net)
+{
+	struct softib_port *port;
+	bool found = false;
+
+	mutex_lock(&ports_mutex);
+	list_for_each_entry(port, &ports, node)
+		found |= net_eq(port->rxe->link.net, net);
+	mutex_unlock(&ports_mutex);
+	return found;
+}
+
+/* As in roce_net.c: the namespace's devices are being removed; see that through. */
+static void __net_exit net_exit(struct net *net)
+{
+	DEFINE_WAIT_FUNC(wait, woken_wake_function);
+
+	add_wait_queue(&port_gone, &wait);
+	while (has_port(net))
+		wait_woken(&wait, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT);
+	remove_wait_queue(&port_gone, &wait);
+}
+
+static struct pernet_operations net_ops = { .exit = net_exit };
+
+int softib_init(void)
+{
+	int err;
+
+	parent = root_device_register("rxe_ib");
+	if (IS_ERR(parent))
+		return PTR_ERR(parent);
+	err = register_pernet_subsys(&net_ops);
+	if (err)
+		goto unregister_parent;
+	err = register_netdevice_notifier(&netdev_notifier);
+	if (err)
+		goto unregister_net;
+	rdma_link_register(&link_ops);
+	return 0;
+
+unregister_net:
+	unregister_pernet_subsys(&net_ops);
+unregister_parent:
+	root_device_unregister(parent);
+	return err;
+}
+
+void softib_exit(void)
+{
+	rdma_link_unregister(&link_ops);
+	/* This also waits for the removals that are queued. */
+	ib_unregister_driver(RDMA_DRIVER_RXE);
+	unregister_netdevice_notifier(&netdev_notifier);
+	unregister_pernet_subsys(&net_ops);
+	root_device_unregister(parent);
+}
+
+MODULE_ALIAS_RDMA_LINK("rxe_ib");
