@@ -20,16 +20,20 @@ add_project_arguments(
   language: 'c',
 )
 
+paths = {'sbindir': get_option('prefix') / get_option('sbindir')}
+
 subdir('lib')
 subdir('ibdev2netdev')
 subdir('ofed_info')
 subdir('openibd')
 subdir('rds-tools')
+subdir('weft-switchd')
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   sanitize = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
-  tested = {'conf': conf_sources, 'pattern': pattern_sources, 'ports': ports_sources}
+  tested = {'conf': conf_sources + files('lib/inet.c'),
+            'pattern': pattern_sources, 'ports': ports_sources}
   foreach name, sources : tested
     test(name, executable(
       'test_' + name, '../tests/unit/tools/test_@0@.c'.format(name), sources,

@@ -1,21 +1,40 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""libFuzzer on the modules' parsers. MODULE/NAME.c drives kernel/MODULE/NAME.c."""
+"""libFuzzer on our parsers. A target's NAME.seed, if there is one, is where it starts."""
 
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
 HERE = Path(__file__).resolve().parent
-KERNEL = HERE.parents[1] / "kernel"
+TREE = HERE.parents[1]
+
+SWITCH = [*(f"userspace/weft-switchd/{name}.c" for name in
+            "agents cable crc directed fabric forward peer rate tables topology".split()),
+          "userspace/lib/inet.c", "userspace/lib/util.c", "kernel/mad/performance.c",
+          "kernel/mad/port.c", "kernel/mad/subnet.c", "kernel/rxe/softib_wire.c",
+          "kernel/rxe/wire.c"]
+
+# What each drives, and its runs in a second or two.
+TARGETS = {
+    "svcrdma/wire.c": (["kernel/svcrdma/wire.c"], 200_000),
+    "switchd/packets.c": (SWITCH, 5_000),
+    "switchd/topology.c": (SWITCH, 20_000),
+}
 
 
-@pytest.mark.parametrize("runs", [200_000, pytest.param(5_000_000, marks=pytest.mark.full)])
+@pytest.mark.parametrize("length", [1, pytest.param(25, marks=pytest.mark.full)])
 @pytest.mark.parametrize("target", [str(path.relative_to(HERE)) for path in HERE.glob("*/*.c")])
-def test_fuzz(target, runs, tmp_path):
+def test_fuzz(target, length, tmp_path):
     """A failure prints the input, and leaves it in the test's folder."""
+    sources, runs = TARGETS[target]
     subprocess.run(["clang", "-g", "-O1", "-Wall", "-Werror", "-fsanitize=fuzzer,address,undefined",
-                    "-fno-sanitize-recover=all", "-I", KERNEL, "-o", tmp_path / "fuzzer",
-                    HERE / target, KERNEL / target], check=True)
-    subprocess.run(["./fuzzer", "-seed=1", f"-runs={runs}", "-use_value_profile=1"], cwd=tmp_path,
-                   check=True)
+                    "-fno-sanitize-recover=all", "-D_GNU_SOURCE", "-Ikernel", "-Iuserspace/lib",
+                    "-Iuserspace/weft-switchd", "-o", tmp_path / "fuzzer", HERE / target, *sources,
+                    "-lz"], cwd=TREE, check=True)
+    (tmp_path / "corpus").mkdir()
+    for seed in HERE.glob(target.removesuffix(".c") + ".seed"):
+        shutil.copy(seed, tmp_path / "corpus")
+    subprocess.run(["./fuzzer", "-seed=1", f"-runs={runs * length}", "-use_value_profile=1",
+                    "-close_fd_mask=2", "-len_control=20", "corpus"], cwd=tmp_path, check=True)

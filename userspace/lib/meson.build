@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-plain_sources = files('sysfs.c', 'util.c')
+plain_sources = files('inet.c', 'sysfs.c', 'util.c')
 plumbing = [dependency('libkmod'), dependency('libmnl')]
 
 libweft = declare_dependency(
@@ -7,3 +7,5 @@ libweft = declare_dependency(
                             dependencies: plumbing),
   include_directories: '.',
 )
+libplain = declare_dependency(link_with: static_library('plain', plain_sources),
+                              include_directories: '.')

@@ -8,12 +8,17 @@
 
 #include "util.h"
 
+void out_of_memory(void)
+{
+	errx(EXIT_FAILURE, "out of memory");
+}
+
 static PRINTF_LIKE(1, 0) char *xvasprintf(const char *fmt, va_list args)
 {
 	char *text;
 
 	if (vasprintf(&text, fmt, args) < 0)
-		errx(EXIT_FAILURE, "out of memory");
+		out_of_memory();
 	return text;
 }
 
@@ -33,18 +38,27 @@ void *xcalloc(size_t count, size_t size)
 	void *array = calloc(count, size);
 
 	if (!array)
-		errx(EXIT_FAILURE, "out of memory");
+		out_of_memory();
 	return array;
 }
 
+void *xextend(void *bytes, size_t old_size, size_t size, int fill)
+{
+	bytes = realloc(bytes, size);
+	if (!bytes)
+		out_of_memory();
+	memset(bytes + old_size, fill, size - old_size);
+	return bytes;
+}
+
+/* A list has room up to the next power of two. */
 void *xgrow(void *array, size_t count, size_t size)
 {
-	char *grown = reallocarray(array, count + 1, size);
-
-	if (!grown)
-		errx(EXIT_FAILURE, "out of memory");
-	memset(grown + count * size, 0, size);
-	return grown;
+	if (!(count & (count - 1)))
+		array = xextend(array, count * size, (2 * count ?: 1) * size,
+				0);
+	memset(array + count * size, 0, size);
+	return array;
 }
 
 void say(const char *fmt, ...)

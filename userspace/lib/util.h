@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Messages and memory, for programs that are short-lived. */
+/* Messages and memory, for programs that cannot go on without it. */
 #ifndef WEFT_UTIL_H
 #define WEFT_UTIL_H
 
@@ -17,8 +17,10 @@ void say(const char *fmt, ...) PRINTF_LIKE(1, 2);
 int finish_output(int status);
 
 /* These end the program when memory runs out. */
+_Noreturn void out_of_memory(void);
 char *xasprintf(const char *fmt, ...) PRINTF_LIKE(1, 2);
 void *xcalloc(size_t count, size_t size);
+void *xextend(void *bytes, size_t old_size, size_t size, int fill);
 void *xgrow(void *array, size_t count, size_t size);
 
 /* Lengthen a { item, count } list by one zeroed item, and point at it. */

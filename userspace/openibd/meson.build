@@ -10,7 +10,6 @@ executable(
   install_dir: get_option('sbindir'),
 )
 
-paths = {'sbindir': get_option('prefix') / get_option('sbindir')}
 configure_file(input: 'openibd.service.in', output: 'openibd.service',
                configuration: paths, install_dir: get_option('unitdir'))
 configure_file(input: 'weft.conf.in', output: 'weft.conf',

@@ -66,6 +66,10 @@ def test_usage(build, program):
 
 
 @pytest.mark.parametrize("command, complaint", [
+    ("weft-switchd --listen switch1", "--listen takes an IP address"),
+    ("weft-switchd --ports 255", "1 to 254"),
+    ("weft-switchd --ports 2 --topology file", "leave out --ports"),
+    ("weft-switchctl", "Usage: weft-switchctl"),
     ("rds-ping -c -1 127.0.0.1", '-c is "-1"; give a number'),
     ("rds-ping -Q 256 127.0.0.1", "from 0 to 255"),
     ("rds-ping -i 1min 127.0.0.1", '-i is "1min"'),
@@ -83,7 +87,7 @@ def test_usage(build, program):
 ])
 def test_a_bad_value_is_named(build, command, complaint):
     program, *arguments = command.split()
-    done = run(build / "rds-tools" / program, *arguments)
+    done = run(*build.glob(f"*/{program}"), *arguments)
     assert (done.returncode, done.stdout) == (2, "") and complaint in done.stderr
 
 
