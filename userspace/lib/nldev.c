@@ -82,6 +82,11 @@ static int on_device(const struct nlmsghdr *reply, void *data)
 	if (node_type == NODE_TYPE_CA)
 		sysfs_read(dev->rxe_netdev, sizeof(dev->rxe_netdev),
 			   "/sys/class/infiniband/%s/parent", dev->name);
+	if (dev->rxe_netdev[0])
+		dev->soft_ib = !sysfs_read(dev->ib_switch,
+					   sizeof(dev->ib_switch),
+					   "/sys/class/infiniband/%s/switch",
+					   dev->name);
 	return MNL_CB_OK;
 }
 

@@ -13,13 +13,17 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "inet.h"
+
 #define NLDEV_NAME_SIZE 64
 
 struct nldev_device {
 	uint32_t index;
 	char name[NLDEV_NAME_SIZE];
-	/* Set for a Soft-RoCE link, and empty for every other device. */
+	/* Set for a soft link, and empty for every other device. */
 	char rxe_netdev[IF_NAMESIZE];
+	bool soft_ib;
+	char ib_switch[INET_TEXT_SIZE]; /* its address, if it has been told */
 };
 
 struct nldev_devices {

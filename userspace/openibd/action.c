@@ -195,6 +195,31 @@ static bool unload_module(struct run *run, const struct stack_module *mod,
 	return !err;
 }
 
+static bool has_hardware(const struct node *node)
+{
+	for (size_t i = 0; i < node->devices.count; i++)
+		if (!is_soft_link(&node->devices.item[i]))
+			return true;
+	return false;
+}
+
+/*
+ * Hardware adapters need ib_umad too. So it goes only to be loaded again, or if
+ * there are none, and whoever uses it on them holds nothing up.
+ */
+static void release_umad(struct run *run, int64_t deadline)
+{
+	const char *name = stack_set_name(SET_UMAD);
+	enum module_origin origin = module_loaded(name).origin;
+	bool goes = run->starts ?
+			    origin && run->conf.load[STACK_UMAD] :
+			    origin == MODULE_WEFT && !has_hardware(&run->node);
+
+	if (goes && step_unload(name, 0, deadline))
+		say("note: %s stays loaded while a program such as opensm has it open",
+		    name);
+}
+
 static bool take_down(struct run *run, enum stack_set lowest)
 {
 	int64_t began = step_clock(), give_up;
@@ -215,6 +240,8 @@ static bool take_down(struct run *run, enum stack_set lowest)
 			say("%s stays loaded: it is pinned by %s", mod->name,
 			    run->holders[SET_RXE] ?: "a link that is not gone");
 	}
+	if (lowest == SET_RXE && links_are_gone)
+		release_umad(run, began + UNLOAD_LIMIT_MS);
 	return announce("Unloading HCA driver", ok);
 }
 
@@ -249,6 +276,8 @@ static bool bring_up(struct run *run)
 	bool ok = !run->stuck;
 	enum stack_set left;
 
+	if (inbox_is_in_the_way(run, SET_UMAD))
+		release_umad(run, run_deadline(run));
 	for (size_t i = 0; i < STACK_COUNT; i++) {
 		const struct stack_module *mod = &stack_modules[i];
 

@@ -99,18 +99,23 @@ static void set_node_desc(struct parser *p, const struct setting *s)
 			 s->value);
 }
 
-static const char *netdev_fault(const struct conf *conf, const char *name)
+static const char *name_fault(const char *name)
 {
 	if (strstr(name, NBSP))
 		return "has a no-break space, as from a web page; retype it";
-	if (strlen(name) > CONF_MAX_NETDEV || strpbrk(name, "/:"))
+	if (strlen(name) > CONF_MAX_NETDEV || strpbrk(name, "/:," BLANKS))
 		return "cannot be a network interface; see \"ip link\"";
+	return NULL;
+}
+
+static const char *netdev_fault(const struct conf *conf, const char *name)
+{
 	for (size_t i = 0; i < conf->netdev_count; i++)
 		if (!strcmp(conf->netdev[i], name))
 			return "is there twice; an interface takes one link";
 	if (conf->netdev_count == CONF_MAX_NETDEVS)
 		return "is one too many; add the rest with \"rdma link add\"";
-	return NULL;
+	return name_fault(name);
 }
 
 static void set_netdevs(struct parser *p, const struct setting *s)
@@ -132,6 +137,30 @@ static void set_netdevs(struct parser *p, const struct setting *s)
 	}
 }
 
+static void set_soft_ib_netdev(struct parser *p, const struct setting *s)
+{
+	const char *fault = name_fault(s->value);
+
+	if (fault)
+		fail(p, "\"%.40s\" in %s %s", s->value, s->key, fault);
+	else
+		snprintf(p->conf->soft_ib_netdev,
+			 sizeof(p->conf->soft_ib_netdev), "%s", s->value);
+}
+
+/* Not a host's name, since the stack starts before anything can look one up. */
+static void set_soft_ib_switch(struct parser *p, const struct setting *s)
+{
+	struct sockaddr_storage address;
+
+	if (s->value[0] && !inet_parse(&address, s->value, 1))
+		fail(p, "%s is \"%.60s\"; write " INET_EXAMPLES, s->key,
+		     s->value);
+	else
+		snprintf(p->conf->soft_ib_switch,
+			 sizeof(p->conf->soft_ib_switch), "%s", s->value);
+}
+
 struct key {
 	const char *name;
 	bool *flag;
@@ -147,6 +176,8 @@ static struct key find_key(struct conf *conf, const char *name)
 		{ "NODE_DESC", .set = set_node_desc },
 		{ "POST_START_DELAY", .set = set_delay },
 		{ "RXE_NETDEVS", .set = set_netdevs },
+		{ "SOFT_IB_NETDEV", .set = set_soft_ib_netdev },
+		{ "SOFT_IB_SWITCH", .set = set_soft_ib_switch },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)

@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "inet.h"
 #include "stack.h"
 
 #define CONF_MAX_SIZE	   (256 * 1024)
@@ -27,6 +28,8 @@ struct conf {
 	char node_desc[CONF_MAX_NODE_DESC + 1];
 	size_t netdev_count;
 	char netdev[CONF_MAX_NETDEVS][CONF_MAX_NETDEV + 1];
+	char soft_ib_switch[INET_TEXT_SIZE];
+	char soft_ib_netdev[CONF_MAX_NETDEV + 1];
 };
 
 /* Gets each error and note. @line is 0 for what concerns the whole file. */

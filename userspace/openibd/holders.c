@@ -179,6 +179,9 @@ static bool is_kernel_client(const struct nldev_resource *res)
 	/* Nor does RDS, which reconnects. What counts there is the sockets. */
 	if (stack_set_of(res->module) == SET_RDS)
 		return false;
+	/* Nor IPoIB, which is on every InfiniBand port, used or not. */
+	if (!strcmp(res->module, "ib_ipoib"))
+		return false;
 	/* Such a QP has an endpoint too, which names the real owner. */
 	return strcmp(res->module, "rdma_cm");
 }

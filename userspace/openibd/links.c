@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The soft links. Those of RXE_NETDEVS are ours, and follow the file. Links
- * that somebody made by hand have to go with the module too, but a restart or a
- * swap puts them back.
+ * The soft links. Those of RXE_NETDEVS and SOFT_IB_SWITCH are ours, and follow
+ * the file. Links that somebody made by hand have to go with the module too, but
+ * a restart or a swap puts them back.
  */
 #include <errno.h>
 #include <limits.h>
+#include <net/if_arp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,40 +42,78 @@ static bool take_mark(const struct nldev_device *link)
 	return ours;
 }
 
-static struct nldev_device configured_link(const struct run *run, size_t n)
+/* The port's GUID comes from this, so it must not depend on what is up yet. */
+static void choose_soft_ib_netdev(const struct conf *conf,
+				  char netdev[IF_NAMESIZE])
 {
-	struct nldev_device link = { 0 };
+	const char *named = conf->netdev_count ? conf->netdev[0] : "";
+	struct sysfs_dir all = sysfs_list("/sys/class/net");
 
-	snprintf(link.name, sizeof(link.name), "rxe%zu", n);
-	snprintf(link.rxe_netdev, sizeof(link.rxe_netdev), "%s",
-		 run->conf.netdev[n]);
-	return link;
+	snprintf(netdev, IF_NAMESIZE, "%s",
+		 conf->soft_ib_netdev[0] ? conf->soft_ib_netdev : named);
+	for (int i = 0; i < all.count && !netdev[0]; i++) {
+		const char *name = all.entry[i]->d_name;
+		char path[PATH_MAX];
+
+		snprintf(path, sizeof(path), "/sys/class/net/%s/device", name);
+		if (!access(path, F_OK) &&
+		    sysfs_read_number("/sys/class/net/%s/type", name) ==
+			    ARPHRD_ETHER)
+			snprintf(netdev, IF_NAMESIZE, "%.15s", name);
+	}
+	sysfs_dir_free(&all);
 }
 
-static bool netdev_exists(const struct run *run, const char *netdev)
+/* The file's link number @n. False if it has no more. */
+bool links_configured(const struct conf *conf, size_t n,
+		      struct nldev_device *link)
 {
-	if (if_nametoindex(netdev))
+	*link = (struct nldev_device){ 0 };
+	if (n < conf->netdev_count) {
+		snprintf(link->name, sizeof(link->name), "rxe%zu", n);
+		snprintf(link->rxe_netdev, sizeof(link->rxe_netdev), "%s",
+			 conf->netdev[n]);
+	} else if (n == conf->netdev_count && conf->soft_ib_switch[0]) {
+		*link = (struct nldev_device){ .name = "rxe_ib0",
+					       .soft_ib = true };
+		snprintf(link->ib_switch, sizeof(link->ib_switch), "%s",
+			 conf->soft_ib_switch);
+		choose_soft_ib_netdev(conf, link->rxe_netdev);
+	}
+	return link->name[0];
+}
+
+static bool netdev_exists(const struct run *run,
+			  const struct nldev_device *link)
+{
+	if (if_nametoindex(link->rxe_netdev))
 		return true;
-	say("there is no network interface %s; see \"ip link\", and RXE_NETDEVS in %s",
-	    netdev, run->conf_path);
+	say("there is no network interface %s; see \"ip link\", and %s in %s",
+	    link->rxe_netdev[0] ? link->rxe_netdev : "for rxe_ib0",
+	    link->soft_ib ? "SOFT_IB_NETDEV" : "RXE_NETDEVS", run->conf_path);
 	return false;
 }
 
 bool links_netdevs_exist(const struct run *run)
 {
+	struct nldev_device link;
 	bool ok = true;
 
-	for (size_t n = 0; n < run->conf.netdev_count; n++)
-		ok &= netdev_exists(run, run->conf.netdev[n]);
+	for (size_t n = 0; links_configured(&run->conf, n, &link); n++)
+		ok &= netdev_exists(run, &link);
 	return ok;
 }
 
 void links_await_netdevs(const struct run *run, int64_t deadline)
 {
-	for (size_t n = 0; n < run->conf.netdev_count; n++)
-		while (!if_nametoindex(run->conf.netdev[n]) &&
-		       step_clock() < deadline)
+	struct nldev_device link;
+
+	for (size_t n = 0; links_configured(&run->conf, n, &link);) {
+		if (if_nametoindex(link.rxe_netdev) || step_clock() >= deadline)
+			n++;
+		else
 			step_pause();
+	}
 }
 
 static bool add_link(struct run *run, const struct nldev_device *link)
@@ -95,7 +134,7 @@ static bool ensure_link(struct run *run, const struct nldev_device *want)
 {
 	const struct nldev_device *there, *namesake;
 
-	there = node_link_on(&run->node, want->rxe_netdev);
+	there = node_link_like(&run->node, want);
 	namesake = node_device(&run->node, want->name);
 	if (there) {
 		if (there != namesake)
@@ -108,12 +147,13 @@ static bool ensure_link(struct run *run, const struct nldev_device *want)
 		    want->name, want->rxe_netdev, want->name);
 		return false;
 	}
-	return netdev_exists(run, want->rxe_netdev) && add_link(run, want);
+	return netdev_exists(run, want) && add_link(run, want);
 }
 
 /* Leaves run->node up to date. */
 bool links_create(struct run *run)
 {
+	struct nldev_device want;
 	bool ok = true;
 
 	for (size_t i = 0; i < run->kept.count; i++)
@@ -121,19 +161,15 @@ bool links_create(struct run *run)
 
 	if (!node_survey(&run->node))
 		return false;
-	for (size_t n = 0; n < run->conf.netdev_count; n++) {
-		struct nldev_device want = configured_link(run, n);
-
+	for (size_t n = 0; links_configured(&run->conf, n, &want); n++)
 		ok &= ensure_link(run, &want);
-	}
 
 	if (!node_survey(&run->node))
 		return false;
-	for (size_t n = 0; n < run->conf.netdev_count; n++) {
-		struct nldev_device want = configured_link(run, n);
+	for (size_t n = 0; links_configured(&run->conf, n, &want); n++) {
 		const struct nldev_device *link;
 
-		link = node_link_on(&run->node, want.rxe_netdev);
+		link = node_link_like(&run->node, &want);
 		if (link && !strcmp(link->name, want.name))
 			mark_as_ours(link);
 	}

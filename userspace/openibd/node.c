@@ -39,11 +39,15 @@ const struct nldev_device *node_device(const struct node *node,
 	return NULL;
 }
 
-const struct nldev_device *node_link_on(const struct node *node,
-					const char *netdev)
+const struct nldev_device *node_link_like(const struct node *node,
+					  const struct nldev_device *like)
 {
-	for (size_t i = 0; i < node->devices.count; i++)
-		if (!strcmp(node->devices.item[i].rxe_netdev, netdev))
-			return &node->devices.item[i];
+	for (size_t i = 0; i < node->devices.count; i++) {
+		const struct nldev_device *dev = &node->devices.item[i];
+
+		if (is_soft_link(dev) && dev->soft_ib == like->soft_ib &&
+		    !strcmp(dev->rxe_netdev, like->rxe_netdev))
+			return dev;
+	}
 	return NULL;
 }

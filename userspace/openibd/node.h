@@ -21,8 +21,10 @@ bool node_is_started(const struct node *node);
 
 const struct nldev_device *node_device(const struct node *node,
 				       const char *name);
-const struct nldev_device *node_link_on(const struct node *node,
-					const char *netdev);
+
+/* The link of @like's type on its netdev, whatever its name. */
+const struct nldev_device *node_link_like(const struct node *node,
+					  const struct nldev_device *like);
 
 static inline bool is_soft_link(const struct nldev_device *dev)
 {

@@ -80,6 +80,8 @@ int nfs_unload(struct run *run, int64_t give_up, int64_t deadline);
 /* The rest report their own failures, and then return false. */
 
 /* links.c */
+bool links_configured(const struct conf *conf, size_t n,
+		      struct nldev_device *link);
 bool links_netdevs_exist(const struct run *run);
 void links_await_netdevs(const struct run *run, int64_t deadline);
 bool links_create(struct run *run);

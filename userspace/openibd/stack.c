@@ -6,7 +6,8 @@
 const struct stack_module stack_modules[STACK_COUNT] = {
 	[STACK_CORE] = { "ib_core", .by_default = true },
 	[STACK_UVERBS] = { "ib_uverbs", "UVERBS_LOAD", .by_default = true },
-	[STACK_UMAD] = { "ib_umad", "UMAD_LOAD", .by_default = true },
+	[STACK_UMAD] = { "ib_umad", "UMAD_LOAD", .by_default = true,
+			 .set = SET_UMAD },
 	[STACK_RDMA_CM] = { "rdma_cm", "RDMA_CM_LOAD", .by_default = true },
 	[STACK_RDMA_UCM] = { "rdma_ucm", "RDMA_UCM_LOAD", .by_default = true },
 	[STACK_RXE] = { "rdma_rxe", .by_default = true, .set = SET_RXE },

@@ -30,6 +30,7 @@ enum stack_index {
  */
 enum stack_set {
 	SET_NONE,
+	SET_UMAD, /* which nothing stands on: see release_umad() */
 	SET_RXE,
 	SET_CONN,
 	SET_NFS,

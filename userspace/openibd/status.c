@@ -28,27 +28,46 @@ static void print_module(const struct run *run, size_t i)
 	putchar('\n');
 }
 
-static void print_links(const struct run *run)
+static void print_link(const struct nldev_device *link, const char *state)
 {
-	puts("\nSoft-RoCE links:");
+	printf("  %-10s on %s, %s", link->name, link->rxe_netdev, state);
+	if (link->soft_ib)
+		printf(", switch %s",
+		       link->ib_switch[0] ? link->ib_switch : "not named");
+	putchar('\n');
+}
+
+static void print_links(const struct run *run, bool soft_ib)
+{
+	const char *title = "\nSoft InfiniBand links:\n";
+	struct nldev_device want;
+
+	if (!soft_ib) {
+		puts("\nSoft-RoCE links:");
+		title = "";
+	}
 	for (size_t i = 0; i < run->node.devices.count; i++) {
 		const struct nldev_device *dev = &run->node.devices.item[i];
 		const char *name;
 		char state[32];
 
-		if (!is_soft_link(dev))
+		if (!is_soft_link(dev) || dev->soft_ib != soft_ib)
 			continue;
 		/* It reads "4: ACTIVE". */
 		sysfs_read(state, sizeof(state),
 			   "/sys/class/infiniband/%s/ports/1/state", dev->name);
 		name = strchr(state, ' ');
-		printf("  %-10s on %s, %s\n", dev->name, dev->rxe_netdev,
-		       name ? name + 1 : "going");
+		fputs(title, stdout);
+		title = "";
+		print_link(dev, name ? name + 1 : "going");
 	}
-	for (size_t n = 0; n < run->conf.netdev_count; n++)
-		if (!node_link_on(&run->node, run->conf.netdev[n]))
-			printf("  rxe%-7zu on %s, missing\n", n,
-			       run->conf.netdev[n]);
+	for (size_t n = 0; links_configured(&run->conf, n, &want); n++) {
+		if (want.soft_ib == soft_ib &&
+		    !node_link_like(&run->node, &want)) {
+			fputs(title, stdout);
+			print_link(&want, "missing");
+		}
+	}
 }
 
 enum lsb_code action_status(struct run *run)
@@ -69,7 +88,9 @@ enum lsb_code action_status(struct run *run)
 	for (size_t i = 0; i < STACK_COUNT; i++)
 		print_module(run, i);
 	printf("\nNFS/RDMA server: %s\n", servers[nfs_server()]);
-	if (started)
-		print_links(run);
+	if (started) {
+		print_links(run, false);
+		print_links(run, true);
+	}
 	return started ? LSB_OK : LSB_STATUS_STOPPED;
 }

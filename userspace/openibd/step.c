@@ -109,12 +109,23 @@ int step_unload(const char *module, int64_t give_up, int64_t deadline)
 	return step_finish(step, deadline);
 }
 
+static int add_link(const struct nldev_device *link)
+{
+	int err = nldev_add_link(link->name, link->soft_ib ? "rxe_ib" : "rxe",
+				 link->rxe_netdev);
+
+	if (err || !link->ib_switch[0])
+		return err;
+	return sysfs_write(link->ib_switch, "/sys/class/infiniband/%s/switch",
+			   link->name);
+}
+
 int step_add_link(const struct nldev_device *link, int64_t deadline)
 {
 	pid_t step = step_fork();
 
 	if (!step)
-		_exit(-nldev_add_link(link->name, "rxe", link->rxe_netdev));
+		_exit(-add_link(link));
 	return step_finish(step, deadline);
 }
 

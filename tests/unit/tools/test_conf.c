@@ -89,6 +89,31 @@ static void every_key_is_read(void **state)
 				    stack_modules[i].by_default);
 }
 
+static void the_soft_switch_is_an_address(void **state)
+{
+	static const char *const good[] = { "192.0.2.1", "192.0.2.1:65535",
+					    "::1",	 "[2001:db8::1]",
+					    "[::1]:7",	 "" };
+	static const char *const bad[] = { "switch1",	  "192.0.2",
+					   "192.0.2.1:",  "1.2.3.4:0",
+					   "[::1",	  "[::1]7",
+					   "[::1]:65536", "::1 ::2" };
+	char line[80];
+
+	for (size_t i = 0; i < ARRAY_SIZE(good); i++) {
+		snprintf(line, sizeof(line), "SOFT_IB_SWITCH=%s", good[i]);
+		expect_ok(line);
+		assert_string_equal(conf.soft_ib_switch, good[i]);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
+		snprintf(line, sizeof(line), "SOFT_IB_SWITCH=%s", bad[i]);
+		expect_error(line, 1, "write an IP address");
+	}
+	expect_ok("SOFT_IB_NETDEV=eth1");
+	assert_string_equal(conf.soft_ib_netdev, "eth1");
+	expect_error("SOFT_IB_NETDEV=eth0 eth1", 1, "cannot be a network");
+}
+
 static void flags_read_alike(void **state)
 {
 	static const char *const forms[] = {
@@ -249,6 +274,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(empty_file_gives_defaults),
 		cmocka_unit_test(every_key_is_read),
+		cmocka_unit_test(the_soft_switch_is_an_address),
 		cmocka_unit_test(flags_read_alike),
 		cmocka_unit_test(netdev_lists_read_alike),
 		cmocka_unit_test(quoting_follows_the_shell),
