@@ -15,7 +15,8 @@ TOOLS = {
     "/etc/infiniband/openib.conf", "/usr/sbin/openibd", "/usr/bin/ofed_info",
     "/usr/bin/ibdev2netdev", "/usr/share/man/man8/openibd.8.gz",
     "/usr/share/man/man5/openib.conf.5.gz", "/usr/share/man/man1/ofed_info.1.gz",
-    "/usr/share/man/man1/ibdev2netdev.1.gz",
+    "/usr/share/man/man1/ibdev2netdev.1.gz", "/usr/sbin/weft-switchd", "/usr/sbin/weft-switchctl",
+    "/usr/share/man/man8/weft-switchd.8.gz", "/etc/infiniband/weft-switchd.conf",
 }
 RDS_TOOLS = {path for name in ("rds-info", "rds-ping", "rds-stress")
              for path in (f"/usr/bin/{name}", f"/usr/share/man/man1/{name}.1.gz")}
@@ -82,6 +83,9 @@ def test_deb_contents():
         assert deb_field("weft-rds-tools", field) == {"rds-tools"}
     assert {"weft-dkms", "weft-tools", "rdma-core", "perftest", "infiniband-diags",
             "weft-rds-tools", "ibverbs-providers"} <= deb_field("weft", "Depends")
+    # Wherever it is installed, it starts a subnet manager.
+    assert [field for field in ("Depends", "Recommends", "Suggests")
+            if "opensm" in deb_field("weft", field)] == ["Suggests"]
 
 
 def test_lintian():
@@ -97,7 +101,8 @@ def test_rpm_contents(rpms):
 
     assert TOOLS | {"/etc/rc.d/init.d/openibd",
                     "/usr/lib/systemd/system/openibd.service"} <= query("weft-tools", "--list")
-    assert query("weft-tools", "--configfiles") == {"/etc/infiniband/openib.conf"}
+    assert query("weft-tools", "--configfiles") == {"/etc/infiniband/openib.conf",
+                                                    "/etc/infiniband/weft-switchd.conf"}
     assert_is_source_only(query("weft-dkms", "--list"))
     assert RDS_TOOLS <= query("weft-rds-tools", "--list")
     for option in "--provides", "--conflicts":
