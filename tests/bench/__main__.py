@@ -6,11 +6,11 @@ import sys
 
 from lab import LabError, kernels
 
-from . import loss, nfs, rds, rxe, scale
+from . import ib, loss, nfs, rds, rxe, scale
 from .programs import OutputError
 from .report import render
 
-BENCHMARKS = {"rxe": rxe, "loss": loss, "scale": scale, "rds": rds, "nfs": nfs}
+BENCHMARKS = {"rxe": rxe, "loss": loss, "scale": scale, "rds": rds, "nfs": nfs, "ib": ib}
 
 
 def positive(text: str) -> int:

@@ -8,7 +8,7 @@ from functools import partial
 from functools import cache as once
 from pathlib import Path
 
-from lab import CommandError, Lab, Node, Result, cache, host
+from lab import CommandError, Lab, Node, Result, cache, host, tools
 
 TIMEOUT = 600
 
@@ -49,15 +49,9 @@ def install(lab: Lab, name: str, suite: str = "rxe") -> str:
     return f"/lab/{name}" if (lab.shared / name).exists() else lab.share(_built(suite) / name)
 
 
-@once
-def _tools() -> Path:
-    return cache.entry("tools", [host.TREE / "userspace", host.version()], "building Weft's tools",
-                       lambda out: host.run([host.TREE / "build.sh", "tools", "--out", out]))
-
-
 def install_tool(lab: Lab, name: str) -> str:
     """Return the path in the guests of a program of userspace/, without building a package."""
-    return f"/lab/{name}" if (lab.shared / name).exists() else lab.share(_tools() / name)
+    return f"/lab/{name}" if (lab.shared / name).exists() else lab.share(tools.folder() / name)
 
 
 def serve(server: Node, server_command: str, client: Node, client_command: str,
@@ -85,11 +79,12 @@ def rping(server: Node, client: Node, address: str, count: int, size: int = 64) 
 
 
 def perftest(server: Node, client: Node, command: str, ipv6: bool = False,
-             wrapper: str = "") -> tuple[Result, Result]:
+             wrapper: str = "", device: str = "rxe0") -> tuple[Result, Result]:
     def on(node: Node) -> str:
         # With -R it is rdma_cm that picks the GID. -F: an emulated CPU has no steady frequency.
-        gid = "" if "-R" in command.split() else f" -x {node.gid_index(ipv6)}"
-        return f"{wrapper} {command} -d rxe0 -F{gid}".lstrip()
+        by_gid = device == "rxe0" and "-R" not in command.split()
+        gid = f" -x {node.gid_index(ipv6)}" if by_gid else ""
+        return f"{wrapper} {command} -d {device} -F{gid}".lstrip()
 
     run = partial(serve, server, on(server), client, f"{on(client)} {server.addr}")
     for _ in range(RACES_FORGIVEN):

@@ -7,11 +7,12 @@
     qemu       the machine; initramfs and guest/ are how it starts
     images     what guests boot, made of kernels and of image layers, kept in cache
     nfs        an NFS server on a node, and mounts of it
+    infiniband a soft fabric; topology describes one, and soft_port is a port with no guest
     fixtures   the pytest plugin
     cli        what build.sh calls
 """
 
-from . import images, kernels, nfs
+from . import images, infiniband, kernels, nfs
 from .cluster import Lab
 from .errors import CommandError, KernelError, LabError, LabTimeout
 from .image import Image
@@ -19,4 +20,4 @@ from .job import Job, Result
 from .node import Node, NodeSpec, Stack
 
 __all__ = ["CommandError", "Image", "Job", "KernelError", "Lab", "LabError", "LabTimeout", "Node",
-           "NodeSpec", "Result", "Stack", "images", "kernels", "nfs"]
+           "NodeSpec", "Result", "Stack", "images", "infiniband", "kernels", "nfs"]

@@ -23,7 +23,10 @@ def _up(args: argparse.Namespace) -> None:
         kernel, _, stack = text.partition(":")
         specs.append(NodeSpec(kernel or args.kernel, cast(Stack, stack or args.stack), args.cpus,
                               args.memory))
-    playground.up(args.name, Lab(specs, boot=args.boot, debug=not args.no_debug))
+    if args.topology and not args.topology.is_file():
+        raise LabError(f"there is no file {args.topology}")
+    playground.up(args.name, Lab(specs, boot=args.boot, debug=not args.no_debug),
+                  args.infiniband or bool(args.topology), args.topology)
 
 
 def _modules(args: argparse.Namespace) -> None:
@@ -65,6 +68,10 @@ def _parser() -> argparse.ArgumentParser:
     up.add_argument("--boot", choices=["quick", "system"], default="quick",
                     help="system installs the packages, and starts systemd")
     up.add_argument("--no-debug", action="store_true", help="boot without slub_debug, for speed")
+    up.add_argument("--infiniband", action="store_true",
+                    help="add a soft InfiniBand fabric, with opensm on node1 and IPoIB")
+    up.add_argument("--topology", type=Path, metavar="FILE",
+                    help="the same, in the shape that ibnetdiscover wrote to FILE")
 
     ssh = actions.add_parser("ssh", parents=[named], help="log in to a node, or run a command")
     ssh.set_defaults(run=lambda args: playground.ssh(args.name, args.node, args.command))

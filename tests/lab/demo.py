@@ -6,7 +6,7 @@ import shlex
 import shutil
 import subprocess
 
-from . import host, images, network
+from . import host, images, infiniband, network
 from .cluster import Lab
 from .errors import LabError
 from .node import NodeSpec
@@ -14,13 +14,28 @@ from .node import NodeSpec
 NODES = 2
 
 
+def _start_soft_fabric(lab: Lab) -> None:
+    """The first node runs the switch and the subnet manager."""
+    first = lab.nodes[0]
+    first.run(f"echo 'OPTIONS=\"--listen {first.addr}\"' >/etc/infiniband/weft-switchd.conf && "
+              "systemctl start weft-switchd")
+    lab.each(lambda node: node.run(
+        f"echo SOFT_IB_SWITCH={first.addr} >>/etc/infiniband/openib.conf && openibd start"))
+    first.run(f"systemctl start opensm@{infiniband.guid(first):#x}")
+    lab.each(lambda node: infiniband.wait_for_state(node, "ACTIVE"))
+    print(first.run("iblinkinfo --cas-only").stdout, end="", flush=True)
+
+
 def run() -> None:
     host.install_dependencies("tests/lab", "userspace", "packaging/deb", "ansible")
     packages = images.debs()
     shutil.copytree(packages, host.TREE / "dist", dirs_exist_ok=True)
-    image = images.with_weft(images.system(), packages, rds=True)
+    image = images.with_weft(images.system(), packages, rds=True).install(
+        "demo", ["opensm"], "systemctl disable opensm", doing="installing opensm")
 
     with Lab([NodeSpec(image=image)] * NODES, boot="system", debug=False) as lab:
+        with host.step("starting a soft InfiniBand fabric, with opensm"):
+            _start_soft_fabric(lab)
         collections = lab.folder / "collections"
         os.environ.update(ANSIBLE_COLLECTIONS_PATH=str(collections), LC_ALL="C.UTF-8",
                           ANSIBLE_DISPLAY_SKIPPED_HOSTS="false")

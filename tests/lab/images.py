@@ -21,8 +21,8 @@ SYSTEM_PACKAGES = """
 
 TEST_PACKAGES = """
     fio ibverbs-providers ibverbs-utils infiniband-diags iperf3 iputils-ping libfabric-bin libmnl0
-    nfs-common nfs-kernel-server nvme-cli perftest python3-pyverbs qperf rdma-core rdmacm-utils
-    strace tcpdump ucx-utils
+    nfs-common nfs-kernel-server nvme-cli opensm perftest python3-pyverbs qperf rdma-core
+    rdmacm-utils strace tcpdump ucx-utils
 """.split()
 
 # Each of these costs seconds of an emulated boot, or wakes up in the middle of a test.
@@ -44,7 +44,8 @@ UNUSED_DRIVERS = "button evdev floppy i2c_piix4 qemu_fw_cfg".split()
 # Tests start these themselves.
 DISABLED_UNITS = """
     iperf3.service nfs-blkmap.service nfs-client.target nfs-server.service
-    nvmefc-boot-connections.service nvmf-autoconnect.service rpcbind.service rpcbind.socket
+    nvmefc-boot-connections.service nvmf-autoconnect.service opensm.service rpcbind.service
+    rpcbind.socket
 """.split()
 
 SYSTEM_SETUP = f"""

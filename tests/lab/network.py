@@ -116,7 +116,7 @@ class Network:
         with ThreadPoolExecutor(1) as thread:
             return thread.submit(make).result()
 
-    def spawn(self, script: str, cwd: Path | None, env: Mapping[str, str]) -> Job:
+    def spawn(self, script: str, cwd: Path | None = None, env: Mapping[str, str] = {}) -> Job:
         process = subprocess.Popen(
             [*enter(self.holder, cwd and cwd.resolve()), "bash", "--norc", "-c", script],
             env=os.environ | dict(env), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from . import cache, network
+from . import cache, host, infiniband, network
 from .cluster import Lab
 from .errors import LabError
 
@@ -57,13 +57,17 @@ def _keep(lab: Lab) -> NoReturn:
         os._exit(0)
 
 
-def up(name: str, lab: Lab) -> NoReturn:
+def up(name: str, lab: Lab, soft_fabric: bool = False, topology: Path | None = None) -> NoReturn:
     record = _record(name)
     if cache.try_lock(record) is None:
         raise LabError(f"the lab {name!r} is already up; end it with `{_command('down', name)}`, "
                        "or give this one another --name")
     record.write_text("")
     with lab:
+        if soft_fabric:
+            with host.step("starting a soft InfiniBand fabric, with opensm"):
+                infiniband.Switch(lab, topology)
+                infiniband.bring_up(lab)
         config = lab.ssh_config()
         inventory = lab.inventory()
         # The child inherits the locks, and the pipe that the lab's namespaces depend on.
@@ -72,6 +76,8 @@ def up(name: str, lab: Lab) -> NoReturn:
                                       "nodes": [node.name for node in lab.nodes]}))
         for node in lab.nodes:
             print(f"{node.name}  {node.addr}  {node.release}  {node.stack}")
+        if soft_fabric:
+            print(f"The switch:      {_command('ssh', name)} host {infiniband.CONTROL} ports")
         print(f"Shared as /lab:  {lab.shared}\n"
               f"Consoles:        {lab.folder}/node*.log\n"
               f"Inventory:       {inventory}\n"

@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The programs of userspace/, built without a package."""
+
+from functools import cache as once
+from pathlib import Path
+
+from . import cache, host
+
+# The switch has some of the modules' plain C in it.
+SOURCES = ["userspace", "kernel/compat/plain.h", "kernel/mad", "kernel/rxe/icrc.h",
+           "kernel/rxe/softib_wire.c", "kernel/rxe/softib_wire.h", "kernel/rxe/wire.c",
+           "kernel/rxe/wire.h"]
+
+
+@once
+def folder() -> Path:
+    return cache.entry("tools", [*(host.TREE / name for name in SOURCES), host.version()],
+                       "building Weft's tools",
+                       lambda out: host.run([host.TREE / "build.sh", "tools", "--out", out]))
