@@ -39,7 +39,7 @@ def test_start_and_stop(node):
     status = node.run(f"{AS_NOBODY} /etc/init.d/openibd status").stdout
     assert status.startswith("HCA driver loaded\n")
     assert re.search(rf"rdma_rxe +weft \({VERSION}-weft\)\n", status)
-    assert re.search(r"ib_umad +inbox\n", status)
+    assert re.search(r"ib_umad +weft \(", status)
     assert re.search(r"rxe1 +on eth1, ACTIVE\n", status)
 
     for _ in range(2):
@@ -47,7 +47,7 @@ def test_start_and_stop(node):
         assert (node.loaded_stack(), links(node)) == (None, {})
     openibd(node, "status", 3)
     # Hardware adapters need these.
-    node.run("cd /sys/module && ls -d ib_core ib_uverbs ib_umad rdma_ucm")
+    node.run("cd /sys/module && ls -d ib_core ib_uverbs rdma_ucm && [ ! -d ib_umad ]")
 
 
 def test_start_again_only_adds_what_is_missing(started):
@@ -393,5 +393,5 @@ def test_ofed_info_lists_what_is_installed(node):
     packages = dict(line.split() for line in listing.splitlines())
     assert {packages[name] for name in ("weft", "weft-dkms", "weft-rds-tools",
                                         "weft-tools")} == {VERSION}
-    assert "rdma-core" in packages and "opensm" not in packages
+    assert {"rdma-core", "opensm"} <= packages.keys() and "bash" not in packages
     assert node.run("ofed_info").stdout == f"weft-{VERSION}:\n\n{listing}"
