@@ -6,6 +6,7 @@ import os
 import subprocess
 import time
 from pathlib import Path
+from typing import Callable
 
 from .process import Process
 
@@ -35,13 +36,25 @@ def _on_rdma_cm(pid: int, port: int, seconds: float) -> bool:
                for cm_id in json.loads(listing.decode() or "[]"))
 
 
+def _on_umad(pid: int) -> bool:
+    try:
+        return any(os.readlink(str(fd)).startswith("/dev/infiniband/umad")
+                   for fd in Path("/proc", str(pid), "fd").iterdir())
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
 def wait_until_listening(server: Process) -> bool:
     """False if it exits or times out first. Another process on its port does not count."""
     port, seconds = server.command["port"], server.command["timeout"]
     deadline = time.monotonic() + seconds
+    listens: Callable[[], bool] = {
+        "tcp": lambda: _on_tcp(server.pid, port),
+        "rdma_cm": lambda: _on_rdma_cm(server.pid, port, seconds),
+        "umad": lambda: _on_umad(server.pid),
+    }[server.command["transport"]]
     while server.running() and time.monotonic() < deadline:
-        if (_on_tcp(server.pid, port) if server.command["transport"] == "tcp"
-                else _on_rdma_cm(server.pid, port, seconds)):
+        if listens():
             return True
         time.sleep(0.1)
     return False

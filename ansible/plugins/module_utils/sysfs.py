@@ -1,13 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What sysfs says of a node's RDMA modules and ports."""
 
+import fcntl
 import ipaddress
 import re
+import socket
 from pathlib import Path
-from typing import Any, Dict, List
+from typing import Any, Dict, List, Tuple
 
 # The modules that Weft has its own of.
-SHADOWED_MODULES = ("rdma_rxe", "rds", "rds_rdma", "rds_tcp", "svcrdma")
+SHADOWED_MODULES = ("ib_umad", "rdma_rxe", "rds", "rds_rdma", "rds_tcp", "svcrdma")
+
+_SIOCGIFADDR = 0x8915
+_IFREQ_SIZE = 40
 
 
 def read(path: Path) -> str:
@@ -30,18 +35,40 @@ def modules(sysfs: Path) -> Dict[str, str]:
             for name in SHADOWED_MODULES if (sysfs / "module" / name).is_dir()}
 
 
+def _ipv4_of(netdev: str) -> str:
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as udp:
+        try:
+            request = fcntl.ioctl(udp, _SIOCGIFADDR, netdev.encode().ljust(_IFREQ_SIZE, b"\0"))
+        except OSError:
+            return ""
+    return socket.inet_ntoa(request[20:24])
+
+
+def _ipoib(sysfs: Path, gid: str) -> Tuple[str, str]:
+    """The first IPoIB interface of a GID that has an IPv4 address, and that address."""
+    for netdev in _in_order(sysfs / "class/net"):
+        if read(netdev / "address").replace(":", "").endswith(gid.replace(":", "")):
+            ipv4 = _ipv4_of(netdev.name)
+            if ipv4:
+                return netdev.name, ipv4
+    return "", ""
+
+
 def _gids(sysfs: Path, port: Path) -> List[Dict[str, Any]]:
     gids = []
     for entry in _in_order(port / "gids"):
         text = read(entry)
         if not text.strip("0:"):
             continue
-        ipv4 = ipaddress.IPv6Address(text).ipv4_mapped
-        netdev = read(port / "gid_attrs/ndevs" / entry.name)
+        if read(port / "link_layer") == "InfiniBand":
+            netdev, ipv4 = _ipoib(sysfs, text)
+        else:
+            netdev = read(port / "gid_attrs/ndevs" / entry.name)
+            ipv4 = str(ipaddress.IPv6Address(text).ipv4_mapped or "")
         gids.append({
             "index": int(entry.name),
             "type": read(port / "gid_attrs/types" / entry.name),
-            "ipv4": str(ipv4 or ""),
+            "ipv4": ipv4,
             "netdev": netdev,
             "mtu": read(sysfs / "class/net" / netdev / "mtu") if netdev else "",
         })
@@ -55,6 +82,7 @@ def ports(sysfs: Path) -> List[Dict[str, Any]]:
         "number": int(port.name),
         "state": read(port / "state").partition(": ")[2],
         "link_layer": read(port / "link_layer"),
+        "lid": int(read(port / "lid") or "0", 0),
         "parent": read(device / "parent"),
         "gids": _gids(sysfs, port),
     } for device in _in_order(sysfs / "class/infiniband") for port in _in_order(device / "ports")]

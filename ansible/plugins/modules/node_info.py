@@ -44,7 +44,7 @@ modules:
   returned: always
   type: dict
 ports:
-  description: Each port's device, number, state, link_layer, parent and gids.
+  description: Each port's device, number, state, link_layer, lid, parent and gids.
   returned: always
   type: list
   elements: dict

@@ -6,7 +6,7 @@ import re
 from typing import Any, Optional, Sequence
 
 from . import perftest
-from .records import Endpoint, Node, Settings, TaskResult
+from .records import Endpoint, Node, Run, Settings, TaskResult
 
 
 class Check(abc.ABC):
@@ -26,7 +26,7 @@ class Check(abc.ABC):
     def show(self, value: float) -> str:
         return "ok"
 
-    def status_is_void(self, output: Sequence[str]) -> bool:
+    def status_is_void(self, run: Run) -> bool:
         """Whether the program has failed in a way that says nothing about the fabric."""
         return False
 
@@ -42,12 +42,27 @@ class Program(Check):
     has_server = True
 
     @abc.abstractmethod
+    def command(self, settings: Settings, node: Node, port: int,
+                server: Optional[Node]) -> list[object]:
+        """The client's arguments if given the server, or else the server's."""
+
+
+class ByAddress(Program):
+    """One that runs on the nodes' endpoints."""
+
+    @abc.abstractmethod
     def arguments(self, settings: Settings, own: Endpoint, port: int,
                   server: Optional[str]) -> list[object]:
-        """The client's arguments if given the server's address, or else the server's."""
+        """As command(), given the server's address."""
+
+    def command(self, settings: Settings, node: Node, port: int,
+                server: Optional[Node]) -> list[object]:
+        own, far = node["endpoint"], server["endpoint"] if server else None
+        assert own
+        return self.arguments(settings, own, port, far["address"] if far else None)
 
 
-class Rping(Program):
+class Rping(ByAddress):
     name = title = program = "rping"
     transport = "rdma_cm"
     next_step = ("ping one node's address from the other, with packets as large as the MTU; if "
@@ -62,9 +77,10 @@ class Rping(Program):
             "-s", "-a", own["address"]]
         return [*side, "-p", port, "-V", "-C", self._COUNT, "-S", self._SIZE]
 
-    def status_is_void(self, output: Sequence[str]) -> bool:
+    def status_is_void(self, run: Run) -> bool:
         # As it ends, rping may close its event channel under its own thread.
-        return any("rdma_get_cm_event: Bad file descriptor" in line for line in output)
+        return run["rc"] == 255 and any("rdma_get_cm_event: Bad file descriptor" in line
+                                        for line in run["output"])
 
     def measure(self, settings: Settings, output: Sequence[str]) -> float:
         # rping's status does not tell a finished run from one that the server cut short.
@@ -74,7 +90,7 @@ class Rping(Program):
         return pings
 
 
-class Perftest(Program):
+class Perftest(ByAddress):
     transport = "tcp"
     next_step = ("run both commands by hand, the server's first; check that the nodes have the "
                  "same MTU and perftest version, that no firewall blocks the TCP port, and that "
@@ -128,7 +144,7 @@ class Latency(Perftest):
         return f"{value:.2f}"
 
 
-class Rds(Program):
+class Rds(ByAddress):
     """The programs give up in half the time, so that they say why before they are killed."""
     transport = "tcp"
     service = "rds"
@@ -204,6 +220,85 @@ class BidirectionalStall(Perftest):
         return settings["stall_timeout"]
 
 
+class ByLid(Program):
+    """One of infiniband-diags, which send management packets."""
+    transport = "umad"
+    service = "infiniband"
+
+    @abc.abstractmethod
+    def request(self, settings: Settings, own: int, server: Optional[int]) -> list[object]:
+        """As command(), given the LIDs."""
+
+    def excuse(self, node: Node, among: Sequence[Node]) -> str:
+        return node["no_infiniband"]
+
+    def command(self, settings: Settings, node: Node, port: int,
+                server: Optional[Node]) -> list[object]:
+        own, far = node["infiniband"], server["infiniband"] if server else None
+        assert own
+        return ["-C", own["device"], "-P", own["number"],
+                *self.request(settings, own["lid"], far["lid"] if far else None)]
+
+
+class IbPath(ByLid):
+    name = "ib_path"
+    title = "SA path"
+    program = "saquery"
+    has_server = False
+    next_step = ("see with \"sminfo\" that both nodes have the same subnet manager, and in its "
+                 "partitions that they share one")
+
+    def request(self, settings: Settings, own: int, server: Optional[int]) -> list[object]:
+        return ["-t", 1000 * settings["timeout"] // 2, "--src-to-dst", f"{own}:{server}"]
+
+    def measure(self, settings: Settings, output: Sequence[str]) -> float:
+        if not any(re.match(r"\s*(dlid|rate)\.+", line) for line in output):
+            raise perftest.OutputError("the subnet manager knows no path between them")
+        return 1
+
+
+class IbPing(ByLid):
+    name = title = program = "ibping"
+    next_step = "follow the route with \"ibtracert\", and look for errors with \"ibqueryerrors\""
+    _COUNT = 3
+    # Each check has its own, and leaves the usual one to a server that the node runs anyway.
+    _OUI = 0x001406
+
+    def request(self, settings: Settings, own: int, server: Optional[int]) -> list[object]:
+        client = ["-t", self.patience_ms(settings), "-f", "-c", self._COUNT, "-L", server]
+        return ["--oui", self._OUI, *(client if server else ["-S"])]
+
+    def patience_ms(self, settings: Settings) -> int:
+        return 1000 * settings["timeout"] // (4 * self._COUNT)
+
+    def replies(self, output: Sequence[str]) -> int:
+        for line in output:
+            if summary := re.match(rf"{self._COUNT} packets transmitted, (\d+) received", line):
+                return int(summary[1])
+        raise perftest.OutputError("there is no summary")
+
+    def measure(self, settings: Settings, output: Sequence[str]) -> float:
+        # Its status is 0 whatever is lost.
+        if (replies := self.replies(output)) != self._COUNT:
+            raise perftest.OutputError(f"{replies} of {self._COUNT} pings came back")
+        return replies
+
+
+class ResponseLoop(IbPing):
+    """The client gives up at once, so replies find no request. Neither node may spin or hang."""
+    name = title = "mad_response_loop"
+    heartbeat = True
+    next_step = "look for a busy ib_mad worker in \"top\" on both nodes, and for stalls in dmesg"
+    _COUNT = 200
+    _OUI = 0x001407
+
+    def patience_ms(self, settings: Settings) -> int:
+        return 1
+
+    def measure(self, settings: Settings, output: Sequence[str]) -> float:
+        return self.replies(output)
+
+
 class Nfs(Check):
     """A file is written to a scratch export, and read back past the client's cache."""
     name = service = "nfs"
@@ -237,11 +332,13 @@ class Nfs(Check):
         return 1
 
 
-PROGRAMS = [Rping(), Bandwidth(), Latency(), RdsPing(), RdsLargeMessage(), BidirectionalStall()]
+PROGRAMS = [Rping(), Bandwidth(), Latency(), RdsPing(), RdsLargeMessage(), BidirectionalStall(),
+            IbPath(), IbPing(), ResponseLoop()]
 NFS = Nfs()
 # A check's place here is the offset of its port from accept_listen_port.
 CHECKS: dict[str, Check] = {check.name: check for check in (*PROGRAMS, NFS)}
 RDS_PROGRAMS = {check.program for check in PROGRAMS if check.service == "rds"}
+INFINIBAND_PROGRAMS = {check.program for check in PROGRAMS if check.service == "infiniband"}
 
 PACKAGES = {
     "rping": "rdmacm-utils (librdmacm-utils on RHEL)",
@@ -273,12 +370,11 @@ def commands(node: Node, peer: Optional[Node], side: str,
     # Both sides must agree on sizes and ports, so the server's settings hold.
     settings = (node if side == "server" else peer)["settings"]
     assert settings
-    server = peer["endpoint"]["address"] if side == "client" else None
+    server = peer if side == "client" else None
     names = applicable(names, node, peer)
     return [{
         "check": check.name,
-        "argv": [check.program,
-                 *map(str, check.arguments(settings, node["endpoint"], port, server))],
+        "argv": [check.program, *map(str, check.command(settings, node, port, server))],
         "timeout": check.timeout(settings),
         "transport": check.transport,
         "port": port,

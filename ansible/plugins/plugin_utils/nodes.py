@@ -4,8 +4,8 @@
 from typing import Any, Mapping, Optional, Sequence, cast
 
 from . import ports
-from .checks import PACKAGES, RDS_PROGRAMS, Nfs
-from .records import Node, Problem, Settings, TaskResult, problem
+from .checks import INFINIBAND_PROGRAMS, PACKAGES, RDS_PROGRAMS, Nfs
+from .records import Node, Port, Problem, Settings, TaskResult, problem
 
 _WEFT_SUFFIX = "-weft"
 
@@ -75,6 +75,17 @@ def _no_nfs(info: TaskResult) -> str:
     return f"{Nfs.program} is not installed" if Nfs.program in info["missing"] else ""
 
 
+def _no_infiniband(info: TaskResult, port: Optional[Port]) -> str:
+    if not port:
+        return "there is no active InfiniBand port"
+    if not info["root"]:
+        return "it takes root; run Ansible with --become"
+    if "ib_umad" not in info["modules"]:
+        return "ib_umad is not loaded; UMAD_LOAD=yes in openib.conf loads it"
+    missing = INFINIBAND_PROGRAMS & set(info["missing"])
+    return "infiniband-diags is not installed" if missing else ""
+
+
 def _task_problem(result: TaskResult) -> Optional[Problem]:
     message = " ".join(str(result.get("msg", "")).split())
     if result.get("unreachable"):
@@ -89,7 +100,8 @@ def _task_problem(result: TaskResult) -> Optional[Problem]:
 def absent(name: str, why: Problem) -> Node:
     """A node of which nothing is known."""
     return {"name": name, "kernel": "", "stack": "", "settings": None, "endpoint": None,
-            "nfs": None, "no_rds": "", "no_nfs": "", "problems": [why]}
+            "nfs": None, "infiniband": None, "no_rds": "", "no_nfs": "", "no_infiniband": "",
+            "problems": [why]}
 
 
 def judge(info: TaskResult, name: str, variables: Mapping[str, Any]) -> Node:
@@ -98,7 +110,9 @@ def judge(info: TaskResult, name: str, variables: Mapping[str, Any]) -> Node:
         return absent(name, failure)
     settings = _settings(variables)
     endpoint, port_problems = ports.choose(info["ports"], settings)
-    lacks = [program for program in info["missing"] if program != Nfs.program]
+    infiniband = ports.infiniband(info["ports"], settings)
+    lacks = [program for program in info["missing"]
+             if program not in (Nfs.program, *INFINIBAND_PROGRAMS)]
     missing = [problem(f"{program} is not installed", f"install the package {PACKAGES[program]}")
                for program in lacks
                if program not in RDS_PROGRAMS or "rds" in info["modules"]]
@@ -109,8 +123,10 @@ def judge(info: TaskResult, name: str, variables: Mapping[str, Any]) -> Node:
         "settings": settings,
         "endpoint": None if set(lacks) - RDS_PROGRAMS else endpoint,
         "nfs": info["nfs"],
+        "infiniband": infiniband,
         "no_rds": _no_rds(info),
         "no_nfs": _no_nfs(info),
+        "no_infiniband": _no_infiniband(info, infiniband),
         "problems": _stack_problems(info, settings) + port_problems + missing,
     }
 

@@ -36,7 +36,7 @@ def _outcome(settings: Settings, client: Run, runs: dict[str, Run]) -> Outcome:
             return _failed(f"another task on {host} got no CPU for {run['pause']:.1f} s",
                            f"look for RCU stalls and soft lockups in dmesg on {host}", runs)
     ending = _bad_ending(client)
-    if ending and not check.status_is_void(client["output"]):
+    if ending and not check.status_is_void(client):
         return _failed(f"{check.program} {ending}", check.next_step, runs)
     try:
         return {"value": check.measure(settings, client["output"]), "problem": None}

@@ -24,6 +24,8 @@ def _inactive(port: Port) -> Problem:
     netdev = port["parent"] or next((gid["netdev"] for gid in port["gids"]), "")
     if port["state"] in ("INIT", "ARMED"):
         step = "check that a subnet manager runs"
+    elif port["parent"] and port["link_layer"] == "InfiniBand":
+        step = "check that weft-switchd runs at SOFT_IB_SWITCH, and read its log"
     elif netdev:
         step = f"check the cable and \"ip link show {netdev}\""
     else:
@@ -38,10 +40,14 @@ def _endpoint(port: Port, settings: Settings) -> Optional[Endpoint]:
         return None
 
     if port["link_layer"] == "InfiniBand":
-        if not settings["address"]:
+        ipoib = next((gid for gid in port["gids"]
+                      if gid["ipv4"] and settings["address"] in ("", gid["ipv4"])), None)
+        address = ipoib["ipv4"] if ipoib else settings["address"]
+        if not address:
             return None
-        return {"device": port["device"], "port": port["number"], "address": settings["address"],
-                "gid_index": chosen["index"] if chosen else None, "netdev": "", "mtu": ""}
+        return {"device": port["device"], "port": port["number"], "address": address,
+                "gid_index": chosen["index"] if chosen else None,
+                "netdev": ipoib["netdev"] if ipoib else "", "mtu": ipoib["mtu"] if ipoib else ""}
 
     # perftest's own handshake needs IPv4, even if the chosen GID is an IPv6 one.
     candidates = [chosen] if chosen and chosen["ipv4"] else [
@@ -56,7 +62,7 @@ def _endpoint(port: Port, settings: Settings) -> Optional[Endpoint]:
 def _unusable(active: Sequence[Port], settings: Settings) -> Problem:
     if not settings["address"] and all(port["link_layer"] == "InfiniBand" for port in active):
         return problem(f"the address of InfiniBand port {_names(active)} is not known",
-                       "set accept_address to the address of its IPoIB interface")
+                       "give its IPoIB interface an IPv4 address, or set accept_address")
     wanted = [f"GID {settings['gid_index']}"] if settings["gid_index"] >= 0 else []
     wanted += [f"the address {settings['address']}"] if settings["address"] else []
     if wanted:
@@ -64,6 +70,12 @@ def _unusable(active: Sequence[Port], settings: Settings) -> Problem:
                        "compare accept_gid_index and accept_address with \"ibv_devinfo -v\"")
     return problem(f"no active port ({_names(active)}) has a RoCEv2 GID with an IPv4 address",
                    "give the port's network interface an IPv4 address")
+
+
+def infiniband(ports: Sequence[Port], settings: Settings) -> Optional[Port]:
+    """The port that management packets are tested on, which need not be the endpoint's."""
+    return next((port for port in ports if _is_wanted(port, settings)
+                 and (port["link_layer"], port["state"]) == ("InfiniBand", "ACTIVE")), None)
 
 
 def choose(ports: Sequence[Port], settings: Settings) -> tuple[Optional[Endpoint], list[Problem]]:

@@ -40,6 +40,7 @@ class Port(TypedDict):
     number: int
     state: str
     link_layer: str
+    lid: int
     parent: str
     gids: list[Gid]
 
@@ -91,9 +92,11 @@ class Node(TypedDict):
     settings: Optional[Settings]
     endpoint: Optional[Endpoint]
     nfs: Optional[NfsOffer]
+    infiniband: Optional[Port]
     # Why those checks leave it out, or "".
     no_rds: str
     no_nfs: str
+    no_infiniband: str
     problems: list[Problem]
 
 

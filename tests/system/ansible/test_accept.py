@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from bench.programs import install_tool
-from lab import NodeSpec, nfs
+from lab import NodeSpec, infiniband, nfs
 
 SOURCE = Path(__file__).resolve().parents[3]
 
@@ -91,7 +91,8 @@ def test_healthy_pair_passes(rds_pair, accept):
     assert rds == ["ok", "ok"]
     assert "rxe_bidirectional_stall" not in report.text
     assert re.findall("^SKIP.*", report.text, re.M) == [
-        "SKIP nfs on every node: no NFS server listens on RDMA"]
+        "SKIP nfs on every node: no NFS server listens on RDMA",
+        "SKIP infiniband on every node: there is no active InfiniBand port"]
     assert_nothing_is_left(*pair.nodes)
 
 
@@ -233,3 +234,22 @@ def test_interrupted_run_cleans_up_by_itself(pair, playbook):
         for node in pair.nodes:
             node.wait_for("! pgrep -x rping && ! grep -q weft.fabric /proc/net/unix", timeout=180)
     assert "Stop the servers" not in job.output
+
+
+@pytest.mark.full
+def test_infiniband(pair, accept):
+    with infiniband.Switch(pair) as switch:
+        infiniband.bring_up(pair)
+        report = accept(pair, "-e", f"accept_device={infiniband.DEVICE}",
+                        "--tags", "rping,bandwidth,infiniband,mad_response_loop")
+        assert (report.status, report.findings) == (0, [])
+        assert report.row("node1", "weft")[2:6] == ["rxe_ib0/1", "ib0", "2044", "203.0.113.1"]
+        assert report.row("node1", "node2")[2:] == ["ok", "ok", "ok", "PASS"]
+
+        switch.control("pull", "node2")
+        infiniband.wait_for_state(pair.nodes[1], "DOWN")
+        report = accept(pair, "--tags", "infiniband")
+        assert report.findings == ["node node2: port rxe_ib0/1 is DOWN"]
+        assert "weft-switchd" in report.text
+    pair.kill_jobs()
+    pair.each(infiniband.unplug)

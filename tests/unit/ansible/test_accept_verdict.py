@@ -29,9 +29,10 @@ def judge(client, server, ran, served):
     return pairs.judge(client, server, {"runs": []}, {"runs": ran}, {"runs": served})
 
 
-@pytest.mark.parametrize("pings, passes", [(PINGS, True), (PINGS[:3], False)])
-def test_rping_may_trip_over_its_own_exit(make_node, pings, passes):
-    ran = run(rc=255, output=[*pings, "rdma_get_cm_event: Bad file descriptor"])
+@pytest.mark.parametrize("pings, rc, passes",
+                         [(PINGS, 255, True), (PINGS[:3], 255, False), (PINGS, None, False)])
+def test_rping_may_trip_over_its_own_exit(make_node, pings, rc, passes):
+    ran = run(rc=rc, output=[*pings, "rdma_get_cm_event: Bad file descriptor"])
     outcome = judge(make_node("a"), make_node("b"), [ran], [run()])["outcomes"]["rping"]
     assert (outcome["problem"] is None) == passes
 

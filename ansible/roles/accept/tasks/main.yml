@@ -32,12 +32,23 @@
     __accept_checks: "{{ __accept_checks + ['nfs'] }}"
   tags: [nfs]
 
+- name: Choose infiniband
+  ansible.builtin.set_fact:
+    __accept_checks: "{{ __accept_checks + ['ib_path', 'ibping'] }}"
+  tags: [infiniband]
+
 - name: Choose rxe_bidirectional_stall
   ansible.builtin.set_fact:
     __accept_checks: "{{ __accept_checks + ['rxe_bidirectional_stall'] }}"
   # "never" gives way to any tag that the role inherits from its caller.
   when: "'disruptive' in ansible_run_tags or 'rxe_bidirectional_stall' in ansible_run_tags"
   tags: [never, disruptive, rxe_bidirectional_stall]
+
+- name: Choose mad_response_loop
+  ansible.builtin.set_fact:
+    __accept_checks: "{{ __accept_checks + ['mad_response_loop'] }}"
+  when: "'disruptive' in ansible_run_tags or 'mad_response_loop' in ansible_run_tags"
+  tags: [never, disruptive, mad_response_loop]
 
 - name: Check the fabric
   ansible.builtin.import_tasks: check.yml
