@@ -146,8 +146,8 @@ struct rxe_responder {
 
 	/* What else is owed, after those. */
 	bool ack_due;
-	u32 ack_psn; /* the last packet of a send or a write that was executed */
-	bool gap;    /* a packet has come that is after @psn */
+	u32 ack_psn;	/* of a packet of a send or a write that was executed */
+	bool gap;	/* a packet has come that is after @psn */
 	bool nak_sent;	/* for @psn, which gets only one */
 	bool not_ready; /* @psn was refused, so later packets are of no use */
 	u8 nak;		/* a syndrome to send: RNR, or one that ends the QP */

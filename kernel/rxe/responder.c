@@ -325,28 +325,61 @@ void rxe_responder_resume(struct rxe_qp *qp)
 		receive_expected(qp, pkt);
 }
 
+/*
+ * After a loss, the inbox requester sends everything again. An ACK for what it
+ * has not yet got back to makes it lose count: it stalls, or gives a read other
+ * PSNs than before and takes the wrong data. It is known by MigReq, which is
+ * set by every QP that has no alternate path armed, but not by inbox.
+ */
+static bool may_be_overtaken(const struct rxe_packet *pkt)
+{
+	return pkt->migrated;
+}
+
+static void receive_duplicate(struct rxe_qp *qp, const struct rxe_packet *pkt,
+			      u32 psn)
+{
+	struct rxe_responder *resp = &qp->resp;
+
+	rxe_qp_drop(qp, RXE_CNT_DUPLICATE_REQUEST, pkt);
+	if (pkt->flags & RXE_FETCH) {
+		rxe_reply_again(qp, pkt, psn);
+	} else if (pkt->ack_request) {
+		if (!may_be_overtaken(pkt) &&
+		    (!resp->ack_due || rxe_psn_before(resp->ack_psn, psn)))
+			resp->ack_psn = psn;
+		resp->ack_due = true;
+	}
+}
+
+static void receive_early(struct rxe_qp *qp, const struct rxe_packet *pkt,
+			  u32 psn)
+{
+	struct rxe_responder *resp = &qp->resp;
+	/* Behind a packet that only waits for its pages, nothing is lost. */
+	bool of_use = may_be_overtaken(pkt) ||
+		      rxe_reorder_peek(&resp->early, psn - 1);
+
+	rxe_count(qp->rxe, RXE_CNT_EARLY_REQUEST);
+	resp->gap = !resp->not_ready;
+	if (resp->not_ready || !of_use ||
+	    !rxe_reorder_keep(qp, &resp->early, pkt, psn, resp->psn))
+		rxe_qp_drop(qp, RXE_CNT_DROP_SEQUENCE, pkt);
+}
+
 static void receive_reliable(struct rxe_qp *qp, const struct rxe_packet *pkt)
 {
 	struct rxe_responder *resp = &qp->resp;
 	u32 psn = rxe_psn_expand(pkt->psn, resp->psn);
 
-	if (rxe_nak_is_fatal(resp->nak)) {
+	if (rxe_nak_is_fatal(resp->nak))
 		rxe_qp_drop(qp, RXE_CNT_DROP_QP_STATE, pkt);
-	} else if (psn == resp->psn) {
+	else if (psn == resp->psn)
 		receive_expected(qp, pkt);
-	} else if (rxe_psn_before(psn, resp->psn)) {
-		rxe_qp_drop(qp, RXE_CNT_DUPLICATE_REQUEST, pkt);
-		if (pkt->flags & RXE_FETCH)
-			rxe_reply_again(qp, pkt, psn);
-		else if (pkt->ack_request)
-			resp->ack_due = true;
-	} else {
-		rxe_count(qp->rxe, RXE_CNT_EARLY_REQUEST);
-		resp->gap = !resp->not_ready;
-		if (resp->not_ready ||
-		    !rxe_reorder_keep(qp, &resp->early, pkt, psn, resp->psn))
-			rxe_qp_drop(qp, RXE_CNT_DROP_SEQUENCE, pkt);
-	}
+	else if (rxe_psn_before(psn, resp->psn))
+		receive_duplicate(qp, pkt, psn);
+	else
+		receive_early(qp, pkt, psn);
 }
 
 /* UC gives up on a message that has a hole, and starts afresh with the next. */

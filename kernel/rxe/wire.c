@@ -138,6 +138,7 @@ enum rxe_parse_result rxe_packet_parse(struct rxe_packet *pkt, const u8 *buf,
 
 	rxe_packet_set_opcode(pkt, bth0 >> 24);
 	pkt->solicited = bth0 & BTH_SOLICITED;
+	pkt->migrated = bth0 & BTH_MIGRATED;
 	pkt->pkey = (u16)bth0;
 	pkt->ack_request = bth2 & BTH_ACK_REQUEST;
 	pkt->psn = bth2 & RXE_24_BITS;

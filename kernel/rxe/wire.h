@@ -115,6 +115,7 @@ struct rxe_packet {
 	u16 flags;
 	u8 opcode;
 	bool solicited;
+	bool migrated; /* as parsed; ours always say that they are */
 	bool ack_request;
 	u8 syndrome; /* AETH */
 	u16 pkey;

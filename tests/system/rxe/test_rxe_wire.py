@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What is on the wire, as scapy judges it: two Weft nodes would agree on a wrong ICRC."""
 
-import pytest
 from scapy.contrib.roce import AETH, BTH
 
 from bench.programs import rping
@@ -89,13 +88,7 @@ def test_no_ack_names_a_read(cluster):
     """If the response was lost, inbox takes such an ACK for it, and completes without the data."""
     lab = cluster("inbox", "weft")
     with lab.faults(loss=0.02, seed=1), lab.capture() as wire:
-        try:
-            TRANSFER.between_nodes(lab, ["scatter_lists"], options=LOSSY)
-        except pytest.fail.Exception as failure:
-            # Inbox can stop, with no timeout, after an ACK has overtaken its retry: see
-            # docs/rxe.md. What we have sent until then still counts.
-            if "saw nothing" not in str(failure):
-                raise
+        TRANSFER.between_nodes(lab, ["scatter_lists"], options=LOSSY)
     answers = [packet[BTH] for packet in read_datagrams(wire) if packet.src == lab.nodes[1].addr]
     reads = {answer.psn for answer in answers
              if answer.opcode in (RC_READ_RESPONSE_LAST, RC_READ_RESPONSE_ONLY)}

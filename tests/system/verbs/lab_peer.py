@@ -29,10 +29,11 @@ IP_MTU_DISCOVER, IP_PMTUDISC_DO = 10, 2
 
 
 def bth(opcode: int, qpn: int, psn: int = FIRST_PSN, pkey: int = 0xffff, version: int = 0,
-        pad: int = 0) -> bytes:
+        pad: int = 0, migrated: bool = False) -> bytes:
     """It asks for an acknowledgement, unless it is one."""
     ask = opcode not in (READ_ONLY, ACKNOWLEDGE)
-    return struct.pack("!BBHII", opcode, pad << 4 | version, pkey, qpn, ask << 31 | psn)
+    flags = migrated << 6 | pad << 4 | version
+    return struct.pack("!BBHII", opcode, flags, pkey, qpn, ask << 31 | psn)
 
 
 def reth(address: int, rkey: int, length: int) -> bytes:

@@ -10,9 +10,9 @@ from contextlib import closing
 import pytest
 
 from lab import network
-from lab_peer import (ACK, ACKNOWLEDGE, FETCH_ADD, FIRST_PSN, MTU, NAK_ACCESS, NAK_INVALID, QKEY,
-                      READ, READ_ONLY, SEND_FIRST, SEND_LAST, SEND_MIDDLE, SEND_ONLY, UC, UD,
-                      WRITE_FIRST, WRITE_ONLY, Peer, aeth, bth, deth, reth)
+from lab_peer import (ACK, ACKNOWLEDGE, FETCH_ADD, FIRST_PSN, MTU, NAK_ACCESS, NAK_INVALID,
+                      NAK_SEQUENCE, QKEY, READ, READ_ONLY, SEND_FIRST, SEND_LAST, SEND_MIDDLE,
+                      SEND_ONLY, UC, UD, WRITE_FIRST, WRITE_ONLY, Peer, aeth, bth, deth, reth)
 from verbs_support import STAGED, Stage, counters, counting, tracing
 
 DATA = bytes(range(64))
@@ -76,6 +76,22 @@ def test_good_packets_are_executed(pair, peer):
         assert peer.receive().body[4:] == DATA
     assert (counts["rcvd_pkts"], counts["sent_pkts"]) == (2, 2)
     assert target.finish()["changed"] > 0
+
+
+@pytest.mark.parametrize("migrated, after_gap, after_duplicate", [
+    pytest.param(True, 2, 2, id="standard"),
+    pytest.param(False, 1, 0, id="like-inbox"),
+])
+def test_no_ack_overtakes_inbox(pair, peer, migrated, after_gap, after_duplicate):
+    """Inbox, whose packets lack MigReq, loses count if an ACK is ahead of its retry."""
+    target = Target(pair, "rc_target")
+    answers = []
+    for offset in 0, 2, 1, 0:
+        peer.send(target.write(psn=FIRST_PSN + offset, migrated=migrated))
+        answer = peer.receive()
+        answers.append((answer.syndrome, answer.psn - FIRST_PSN))
+    assert answers == [(ACK, 0), (NAK_SEQUENCE, 1), (ACK, after_gap), (ACK, after_duplicate)]
+    target.finish()
 
 
 def test_rc_drops_in_silence(pair, peer):

@@ -94,7 +94,7 @@ static void payloads_are_padded_with_zeros(void **state)
 		assert_int_equal(rxe_packet_parse(&parsed, buf, 16 + len + pad),
 				 RXE_PARSE_OK);
 		assert_int_equal(parsed.len, len);
-		assert_true(parsed.solicited);
+		assert_true(parsed.solicited && parsed.migrated);
 	}
 }
 
