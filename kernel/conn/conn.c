@@ -5,6 +5,9 @@
 
 #include "conn.h"
 
+#define CREATE_TRACE_POINTS
+#include "trace.h"
+
 #define RESOLVE_TIMEOUT_MS 5000
 
 /* In the order in which they can happen. */
@@ -63,6 +66,21 @@ void weft_conn_close(struct weft_conn *conn, int error)
 }
 EXPORT_SYMBOL_GPL(weft_conn_close);
 
+/* Close an adopted request, and tell the peer why. @data must outlive @conn. */
+void weft_conn_reject(struct weft_conn *conn, const void *data, u8 len)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&conn->lock, flags);
+	if (!conn->doomed) {
+		conn->reason = data;
+		conn->reason_len = len;
+	}
+	spin_unlock_irqrestore(&conn->lock, flags);
+	weft_conn_close(conn, -ECONNREFUSED);
+}
+EXPORT_SYMBOL_GPL(weft_conn_reject);
+
 /* An established connection works on for @delay jiffies, and then times out. */
 void weft_conn_close_later(struct weft_conn *conn, unsigned long delay)
 {
@@ -83,6 +101,15 @@ static void keep_peer(struct weft_conn *conn,
 	if (peer->private_data_len)
 		memcpy(conn->peer_data, peer->private_data,
 		       peer->private_data_len);
+}
+
+/* The peer's core rejects in its consumer's name too, but only with zeros. */
+static bool gives_reason(struct rdma_cm_id *id, struct rdma_cm_event *event)
+{
+	u8 len;
+	const void *data = rdma_consumer_reject_data(id, event, &len);
+
+	return data && memchr_inv(data, 0, len);
 }
 
 /* Returns 0 always, because anything else would have the core free the id. */
@@ -108,6 +135,7 @@ static int handle_cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 		weft_conn_close(conn, -EHOSTUNREACH);
 		break;
 	case RDMA_CM_EVENT_REJECTED:
+		conn->peer_gave_reason = gives_reason(id, event);
 		weft_conn_close(conn, -ECONNREFUSED);
 		break;
 	case RDMA_CM_EVENT_DEVICE_REMOVAL:
@@ -195,9 +223,9 @@ static int resolve_route(struct weft_conn *conn)
 static int send_request(struct weft_conn *conn)
 {
 	struct rdma_conn_param param = {};
+	int err = conn->ops->prepare(conn, &param);
 
-	return conn->ops->prepare(conn, &param) ?:
-						  rdma_connect(conn->id, &param);
+	return err ?: rdma_connect(conn->id, &param);
 }
 
 static int send_reply(struct weft_conn *conn)
@@ -261,6 +289,7 @@ static void tear_down(struct weft_conn *conn)
 {
 	enum weft_conn_state state = conn->state;
 
+	trace_weft_conn_down(conn);
 	conn->state = WEFT_CONN_CLOSING;
 	conn->ops->stop(conn);
 
@@ -268,7 +297,8 @@ static void tear_down(struct weft_conn *conn)
 	cancel_delayed_work_sync(&conn->deadline);
 	/* Either only sends a message, and fails if there is nobody to tell. */
 	if (state == WEFT_CONN_REQUESTED)
-		rdma_reject(conn->id, NULL, 0, IB_CM_REJ_CONSUMER_DEFINED);
+		rdma_reject(conn->id, conn->reason, conn->reason_len,
+			    IB_CM_REJ_CONSUMER_DEFINED);
 	else if (conn->qp)
 		rdma_disconnect(conn->id);
 
@@ -287,14 +317,19 @@ static void tear_down(struct weft_conn *conn)
 	conn->ops->closed(conn);
 }
 
-/* A close overtakes all other events. Returns -1 if there is none. */
+/*
+ * A close overtakes every step towards a connection, but not the news that there
+ * was one. Returns -1 if there is no event.
+ */
 static int take_event(struct weft_conn *conn)
 {
 	int event = -1;
 
 	spin_lock_irq(&conn->lock);
 	if (conn->events) {
-		event = conn->doomed ? CLOSE : __ffs(conn->events);
+		event = __ffs(conn->events);
+		if (conn->doomed && event != ESTABLISHED)
+			event = CLOSE;
 		conn->events &= ~BIT(event);
 	} else {
 		conn->scheduled = false;

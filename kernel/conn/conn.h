@@ -8,7 +8,8 @@
  * owns the rdma_cm_id and the QP, and borrows the PD and the CQs. It knows
  * nothing of buffers, registrations, credits or when to try again.
  *
- * A weft_listener takes requests on one port of every device, present or future.
+ * A weft_listener takes requests on one port: of every device, present or future,
+ * or of the one that has an address.
  *
  * States
  *
@@ -95,7 +96,8 @@ struct weft_conn {
 	struct rdma_cm_id *id;
 	struct ib_qp *qp;
 	struct rdma_conn_param peer; /* from its request, or its reply */
-	int error; /* what weft_conn_close() was first given */
+	int error;	       /* what weft_conn_close() was first given */
+	bool peer_gave_reason; /* for rejecting us; valid in closed() */
 
 	/* The worker's own, once it has been given an event. */
 	const struct weft_conn_ops *ops;
@@ -107,8 +109,10 @@ struct weft_conn {
 
 	spinlock_t lock; /* guards the rest */
 	unsigned long events;
-	bool scheduled; /* the worker will look at @events again */
-	bool doomed;	/* and there is a close among them */
+	bool scheduled;	    /* the worker will look at @events again */
+	bool doomed;	    /* and there is a close among them */
+	const void *reason; /* what a rejection carries */
+	u8 reason_len;
 };
 
 struct weft_listener {
@@ -130,6 +134,7 @@ void weft_conn_connect(struct weft_conn *conn,
 void weft_conn_adopt(struct weft_conn *conn, struct rdma_cm_id *id,
 		     const struct rdma_conn_param *peer);
 void weft_conn_accept(struct weft_conn *conn, unsigned long timeout);
+void weft_conn_reject(struct weft_conn *conn, const void *data, u8 len);
 void weft_conn_close(struct weft_conn *conn, int error);
 void weft_conn_close_later(struct weft_conn *conn, unsigned long delay);
 
@@ -139,6 +144,8 @@ int weft_conn_create_qp(struct weft_conn *conn, struct ib_pd *pd,
 void weft_conn_barrier(void);
 int weft_listener_open(struct weft_listener *listener, struct net *net,
 		       int family, u16 port);
+int weft_listener_open_at(struct weft_listener *listener, struct net *net,
+			  struct sockaddr *address);
 void weft_listener_close(struct weft_listener *listener);
 
 #endif /* WEFT_CONN_H */

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * A listener is bound to no address, and so to no device. The core then listens
- * on each device for as long as that is there, and tells us only of requests.
- */
+/* Listening for requests, on an address or on all of them. */
 #include <linux/export.h>
 
 #include "conn.h"
@@ -19,15 +16,13 @@ static int handle_request(struct rdma_cm_id *id, struct rdma_cm_event *event)
 	return listener->request(listener, id, &event->param.conn);
 }
 
-/* @listener has its owner and request() set. @net must outlive it. */
-int weft_listener_open(struct weft_listener *listener, struct net *net,
-		       int family, u16 port)
+/*
+ * @listener has its owner and request() set. @net must outlive it. An address
+ * binds it to a device, whose removal waits until the owner has closed it.
+ */
+int weft_listener_open_at(struct weft_listener *listener, struct net *net,
+			  struct sockaddr *address)
 {
-	/* For either family, the wildcard is zeros and the port is here. */
-	struct sockaddr_in6 any = {
-		.sin6_family = family,
-		.sin6_port = htons(port),
-	};
 	struct rdma_cm_id *id;
 	int err;
 
@@ -38,7 +33,7 @@ int weft_listener_open(struct weft_listener *listener, struct net *net,
 
 	err = rdma_set_afonly(id, 1);
 	if (!err)
-		err = rdma_bind_addr(id, (struct sockaddr *)&any);
+		err = rdma_bind_addr(id, address);
 	if (!err)
 		err = rdma_listen(id, BACKLOG);
 	if (err)
@@ -46,6 +41,20 @@ int weft_listener_open(struct weft_listener *listener, struct net *net,
 	else
 		listener->id = id;
 	return err;
+}
+EXPORT_SYMBOL_GPL(weft_listener_open_at);
+
+/* With no address, the core listens on each device for as long as that is there. */
+int weft_listener_open(struct weft_listener *listener, struct net *net,
+		       int family, u16 port)
+{
+	/* For either family, the wildcard is zeros and the port is here. */
+	struct sockaddr_in6 any = {
+		.sin6_family = family,
+		.sin6_port = htons(port),
+	};
+
+	return weft_listener_open_at(listener, net, (struct sockaddr *)&any);
 }
 EXPORT_SYMBOL_GPL(weft_listener_open);
 

@@ -15,12 +15,13 @@
  * one at a time, take from it and touch the receive side. So a link has no lock.
  *
  *	rds_devices_lock, in rdma_device.c	each device's lists
- *	  rds_device.registering
+ *	  weft_registrar.mutex
  */
 #ifndef RDS_RDMA_H
 #define RDS_RDMA_H
 
 #include "conn/conn.h"
+#include "conn/registrar.h"
 #include "transport.h"
 
 /* IPv4 has a port from before RDS had one assigned. */
@@ -39,10 +40,7 @@ struct rds_device {
 	/* Under rds_devices_lock. */
 	struct list_head node, links, regions;
 
-	/* A QP that is connected to itself, and only ever registers memory. */
-	struct mutex registering;
-	struct ib_cq *cq;
-	struct ib_qp *qp;
+	struct weft_registrar registrar;
 };
 
 /* A request on the send queue, and our own record of what is mapped for it. */

@@ -116,7 +116,7 @@ static int add_device(struct ib_device *ibdev)
 	init_completion(&device->unused);
 	INIT_LIST_HEAD(&device->links);
 	INIT_LIST_HEAD(&device->regions);
-	mutex_init(&device->registering);
+	weft_registrar_init(&device->registrar);
 	ib_set_client_data(ibdev, &rds_rdma_client, device);
 
 	mutex_lock(&rds_devices_lock);

@@ -77,7 +77,7 @@
 #define RXE_MAX_INLINE	       (RXE_MAX_SGE * sizeof(struct ib_sge))
 #define RXE_MAX_MESSAGE	       (1U << 31)
 #define RXE_MAX_FETCHES	       128 /* reads and atomics in flight, per QP */
-#define RXE_MAX_FAST_REG_PAGES 512
+#define RXE_MAX_FAST_REG_PAGES 4096
 #define RXE_MAX_GIDS	       1024
 #define RXE_MAX_GROUPS	       8192
 #define RXE_MAX_GROUP_QPS      56
