@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-plain_sources = files('inet.c', 'sysfs.c', 'util.c')
+plain_sources = files('inet.c', 'sysfs.c', 'usage.c', 'util.c')
 plumbing = [dependency('libkmod'), dependency('libmnl')]
 
 libweft = declare_dependency(
