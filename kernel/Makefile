@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# make KDIR=<kernel build tree> OUT=<folder>     leaves OUT/*.ko
+# make KDIR=<kernel build tree> OUT=<folder>     leaves OUT/*.ko, and the symbol
+#                                                versions for consumers of kDAPL
 #
 #   WEFT_VERSION   needed when this folder is built alone, as DKMS does
 #   WERROR=1       a warning fails the build
@@ -27,13 +28,14 @@ JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 modules:
 	mkdir -p $(BUILD)
-	cp -R --preserve=timestamps Kbuild compat conn mad rds rxe svcrdma $(BUILD)
+	cp -R --preserve=timestamps Kbuild compat conn dapl mad rds rxe svcrdma $(BUILD)
 	+compat/probe $(KDIR) $(BUILD) $(JOBS)
 	$(MAKE) $(JOBS) -C $(KDIR) M=$(BUILD) WEFT_VERSION=$(WEFT_VERSION) \
 		WEFT_WERROR=$(WERROR) WEFT_FAULTS=$(FAULTS) $(CHECK_FLAGS) modules
 	cp $(BUILD)/*/*.ko $(OUT)
+	grep '\<dat_' $(BUILD)/Module.symvers >$(OUT)/Module.symvers
 
 clean:
-	rm -rf $(BUILD) $(OUT)/*.ko
+	rm -rf $(BUILD) $(OUT)/*.ko $(OUT)/Module.symvers
 
 .PHONY: modules clean

@@ -24,6 +24,7 @@ paths = {'sbindir': get_option('prefix') / get_option('sbindir')}
 
 subdir('lib')
 subdir('ibdev2netdev')
+subdir('kdapltest')
 subdir('ofed_info')
 subdir('openibd')
 subdir('rds-tools')

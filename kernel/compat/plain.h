@@ -29,6 +29,10 @@
 #define cpu_to_be32 htobe32
 #define le32_to_cpu le32toh
 #define cpu_to_le32 htole32
+#define le64_to_cpu le64toh
+#define cpu_to_le64 htole64
+
+#define __packed __attribute__((__packed__))
 
 #ifndef ARRAY_SIZE
 #define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))

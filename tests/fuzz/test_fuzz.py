@@ -18,6 +18,7 @@ SWITCH = [*(f"userspace/weft-switchd/{name}.c" for name in
 
 # What each drives, and its runs in a second or two.
 TARGETS = {
+    "kdapltest/wire.c": (["kernel/dapl/test/wire.c"], 100_000),
     "svcrdma/wire.c": (["kernel/svcrdma/wire.c"], 200_000),
     "switchd/packets.c": (SWITCH, 5_000),
     "switchd/topology.c": (SWITCH, 20_000),
