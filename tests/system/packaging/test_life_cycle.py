@@ -6,7 +6,7 @@ import pytest
 from lab import NodeSpec, images
 
 PACKAGES = "weft weft-dkms weft-rds-tools weft-tools"
-MODULES = "rdma_rxe weft_conn rds rds_rdma rds_tcp svcrdma"
+MODULES = "rdma_rxe weft_conn rds rds_rdma rds_tcp svcrdma ib_umad dat ib_dat_provider kdapltest"
 
 # The chroot runs on the host's kernel, so the guest's has to be named.
 MODINFO = "modinfo -k $(ls /lib/modules) -F"
@@ -24,6 +24,11 @@ def test_dkms_builds_modules_that_win_over_inbox():
     assert ": installed" in status
     for name, line in zip(MODULES.split(), lines, strict=True):
         assert f"/updates/dkms/{name}.ko" in line and line.endswith("-weft")
+
+
+def test_dkms_keeps_the_symbol_versions():
+    assert "dat_ia_open" in images.with_weft().run(
+        "cat /var/lib/dkms/weft/kernel-*/module/Module.symvers").stdout
 
 
 def test_a_socket_cannot_load_rds():

@@ -17,12 +17,13 @@ TOOLS = {
     "/usr/share/man/man5/openib.conf.5.gz", "/usr/share/man/man1/ofed_info.1.gz",
     "/usr/share/man/man1/ibdev2netdev.1.gz", "/usr/sbin/weft-switchd", "/usr/sbin/weft-switchctl",
     "/usr/share/man/man8/weft-switchd.8.gz", "/etc/infiniband/weft-switchd.conf",
+    "/usr/sbin/kdapltest", "/usr/share/man/man8/kdapltest.8.gz",
 }
 RDS_TOOLS = {path for name in ("rds-info", "rds-ping", "rds-stress")
              for path in (f"/usr/bin/{name}", f"/usr/share/man/man1/{name}.1.gz")}
 DKMS = {
     f"/usr/src/weft-{VERSION}/dkms.conf", f"/usr/src/weft-{VERSION}/kernel/Makefile",
-    "/usr/share/dkms/modules_to_force_install/weft",
+    "/usr/share/dkms/modules_to_force_install/weft", "/usr/include/weft/dat/kdat.h",
 }
 
 
