@@ -147,14 +147,15 @@ static bool is_outdated(enum stack_set set)
  */
 static const char *must_stay_for(const struct run *run, enum stack_set set)
 {
-	const char *holders = run->holders[SET_RDS];
+	const char *holders = run->holders[SET_RDS] ?: run->holders[SET_DAPL];
 
-	if (set == SET_RDS && holders && is_outdated(SET_RDS))
-		return holders;
+	if (set <= SET_CONN)
+		return NULL;
+	if (run->holders[set] && is_outdated(set))
+		return run->holders[set];
 	if (!holders && module_is_pinned(stack_set_name(SET_NFS)))
 		holders = "nfsd";
-	return set > SET_CONN && holders && is_outdated(SET_CONN) ? holders :
-								    NULL;
+	return holders && is_outdated(SET_CONN) ? holders : NULL;
 }
 
 static const char *pinned_by(const struct run *run, enum stack_set set)

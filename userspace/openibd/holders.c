@@ -75,6 +75,11 @@ static bool is_rds_socket(const struct node *node, const char *path)
 	       !strcmp(protocol, "RDS");
 }
 
+static bool is_kdapltest(const struct node *node, const char *path)
+{
+	return leads_to(path, "/dev/kdapltest");
+}
+
 static bool is_on_soft_link(const struct node *node, const char *path)
 {
 	const struct nldev_device *dev;
@@ -178,6 +183,9 @@ static bool is_kernel_client(const struct nldev_resource *res)
 		return false;
 	/* Nor does RDS, which reconnects. What counts there is the sockets. */
 	if (stack_set_of(res->module) == SET_RDS)
+		return false;
+	/* The core's own QPs only register memory, for users of the others. */
+	if (stack_set_of(res->module) == SET_CONN)
 		return false;
 	/* Nor IPoIB, which is on every InfiniBand port, used or not. */
 	if (!strcmp(res->module, "ib_ipoib"))
@@ -285,6 +293,9 @@ bool holders_find(const struct node *node, enum stack_set set, char **names)
 		known = find_link_users(&holders, node);
 	else if (set == SET_RDS && module_is_pinned(stack_set_name(set)))
 		find_processes(&holders, node, is_rds_socket);
+	else if (set == SET_DAPL &&
+		 module_is_pinned(stack_modules[STACK_KDAPLTEST].name))
+		find_processes(&holders, node, is_kdapltest);
 
 	for (size_t i = 0; i < STACK_COUNT; i++)
 		if (stack_modules[i].set == set)

@@ -15,6 +15,10 @@ const struct stack_module stack_modules[STACK_COUNT] = {
 	[STACK_SRP] = { "ib_srp", "SRP_LOAD", .by_default = false },
 	/* It comes with the modules that need it. */
 	[STACK_CONN] = { "weft_conn", .set = SET_CONN },
+	[STACK_DAT] = { "dat", "DAPL_LOAD", .set = SET_DAPL },
+	[STACK_DAT_PROVIDER] = { "ib_dat_provider", "DAPL_LOAD",
+				 .set = SET_DAPL },
+	[STACK_KDAPLTEST] = { "kdapltest", "DAPL_LOAD", .set = SET_DAPL },
 	[STACK_SVCRDMA] = { "svcrdma", "SVCRDMA_LOAD", .by_default = true,
 			    .set = SET_NFS },
 	[STACK_RDS] = { "rds", "RDS_LOAD", .set = SET_RDS },

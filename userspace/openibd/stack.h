@@ -16,6 +16,9 @@ enum stack_index {
 	STACK_IPOIB,
 	STACK_SRP,
 	STACK_CONN,
+	STACK_DAT,
+	STACK_DAT_PROVIDER,
+	STACK_KDAPLTEST,
 	STACK_SVCRDMA,
 	STACK_RDS,
 	STACK_RDS_RDMA,
@@ -33,6 +36,7 @@ enum stack_set {
 	SET_UMAD, /* which nothing stands on: see release_umad() */
 	SET_RXE,
 	SET_CONN,
+	SET_DAPL,
 	SET_NFS,
 	SET_RDS,
 	SET_COUNT

@@ -14,7 +14,7 @@ static void print_module(const struct run *run, size_t i)
 	if (!loaded->origin && !run->conf.load[i])
 		return;
 
-	printf("  %-10s ", mod->name);
+	printf("  %-15s ", mod->name);
 	if (loaded->origin == MODULE_WEFT)
 		printf("weft (%s)", loaded->version);
 	else

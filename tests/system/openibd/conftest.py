@@ -9,7 +9,8 @@ RESET = """set -e
     for device in /sys/class/infiniband/*; do
         [ ! -e "$device/parent" ] || rdma link delete "${device##*/}"
     done
-    for name in rds_tcp rds_rdma rds rpcrdma svcrdma weft_conn rdma_rxe ib_umad; do
+    for name in hello kdapltest ib_dat_provider dat rds_tcp rds_rdma rds rpcrdma svcrdma \
+                weft_conn rdma_rxe ib_umad; do
         [ ! -d /sys/module/$name ] || rmmod $name
     done
     rm -rf /run/openibd

@@ -79,7 +79,8 @@ static void every_key_is_read(void **state)
 	expect_ok("ONBOOT=no\nALLOW_STOP=no\nFORCE_MODE=yes\nNODE_DESC=db1\n"
 		  "POST_START_DELAY=010\nUVERBS_LOAD=no\nUMAD_LOAD=no\n"
 		  "RDMA_CM_LOAD=no\nRDMA_UCM_LOAD=no\nIPOIB_LOAD=yes\n"
-		  "SRP_LOAD=yes\nRDS_LOAD=yes\nSVCRDMA_LOAD=no\n");
+		  "SRP_LOAD=yes\nRDS_LOAD=yes\nSVCRDMA_LOAD=no\n"
+		  "DAPL_LOAD=yes\n");
 	assert_true(!conf.onboot && !conf.allow_stop && conf.force_mode);
 	assert_string_equal(conf.node_desc, "db1");
 	assert_int_equal(conf.post_start_delay, 10);

@@ -55,7 +55,7 @@ def test_ofed_info_fails_without_its_package_manager(build):
 
 
 @pytest.mark.parametrize("program", ["openibd", "ofed_info", "ibdev2netdev", "rds-info", "rds-ping",
-                                     "rds-stress"])
+                                     "rds-stress", "kdapltest"])
 def test_usage(build, program):
     path, = build.glob(f"*/{program}")
     assert succeed(path, "--help").startswith(f"Usage: {program}")
@@ -84,6 +84,14 @@ def test_usage(build, program):
     ("rds-stress -p 65530 -t 8", "lower -p"),
     ("rds-stress -D 1M -I 512", "-D times -I"),
     ("rds-stress -D 4K --transport tcp", "needs the RDMA transport"),
+    ("kdapltest -T X", '"X" is not S, T, P, Q or L'),
+    ("kdapltest -T Q", "give -s ADDRESS"),
+    ("kdapltest -T S -V", "-T S does not take -V"),
+    ("kdapltest -T T -s ::1 -t 257", "from 1 to 256"),
+    ("kdapltest -T T -s ::1 client", "an operation (SR, RW or RR) must follow"),
+    ("kdapltest -T T -s ::1 RW", '"RW" is not a side'),
+    ("kdapltest -T P -s ::1 RW 1 1 RR", 'does not take "RR"'),
+    ("kdapltest -T L limit_cno", '"limit_cno" is not a limit test'),
 ])
 def test_a_bad_value_is_named(build, command, complaint):
     program, *arguments = command.split()
