@@ -26,7 +26,7 @@ options:
       transport:
         description: What the server listens on.
         type: str
-        choices: [tcp, rdma_cm, umad]
+        choices: [tcp, rdma_cm, umad, kdapl]
         default: tcp
       port:
         description: The port that the server listens on.

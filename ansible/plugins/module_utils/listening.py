@@ -6,7 +6,7 @@ import os
 import subprocess
 import time
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Union
 
 from .process import Process
 
@@ -26,12 +26,13 @@ def _on_tcp(pid: int, port: int) -> bool:
                and "socket:[%s]" % row[9] in own for row in rows)
 
 
-def _on_rdma_cm(pid: int, port: int, seconds: float) -> bool:
+def _on_rdma_cm(owner: Union[int, str], port: int, seconds: float) -> bool:
+    """The owner is a pid, or the name of a module."""
     # RHEL keeps rdma in a directory that is not on an ordinary user's path.
     env = dict(os.environ, PATH=os.environ["PATH"] + ":/usr/sbin")
     listing = subprocess.check_output(["rdma", "-j", "resource", "show", "cm_id"],
                                       env=env, timeout=seconds)
-    return any(cm_id.get("state") == "LISTEN" and cm_id.get("pid") == pid
+    return any(cm_id.get("state") == "LISTEN" and cm_id.get("pid", cm_id.get("comm")) == owner
                and cm_id.get("src-addr", "").endswith(":%d" % port)
                for cm_id in json.loads(listing.decode() or "[]"))
 
@@ -51,6 +52,7 @@ def wait_until_listening(server: Process) -> bool:
     listens: Callable[[], bool] = {
         "tcp": lambda: _on_tcp(server.pid, port),
         "rdma_cm": lambda: _on_rdma_cm(server.pid, port, seconds),
+        "kdapl": lambda: _on_rdma_cm("ib_dat_provider", port, seconds),
         "umad": lambda: _on_umad(server.pid),
     }[server.command["transport"]]
     while server.running() and time.monotonic() < deadline:

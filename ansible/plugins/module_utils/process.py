@@ -15,7 +15,8 @@ COMMAND_OPTIONS = {
     "check": {"type": "str", "required": True},
     "argv": {"type": "list", "elements": "str", "required": True},
     "timeout": {"type": "float", "required": True},
-    "transport": {"type": "str", "choices": ["tcp", "rdma_cm", "umad"], "default": "tcp"},
+    "transport": {"type": "str", "choices": ["tcp", "rdma_cm", "umad", "kdapl"],
+                  "default": "tcp"},
     "port": {"type": "int", "default": 0},
     "heartbeat": {"type": "bool", "default": False},
 }

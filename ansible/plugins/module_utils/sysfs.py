@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, Dict, List, Tuple
 
 # The modules that Weft has its own of.
-SHADOWED_MODULES = ("ib_umad", "rdma_rxe", "rds", "rds_rdma", "rds_tcp", "svcrdma")
+SHADOWED_MODULES = ("ib_dat_provider", "ib_umad", "rdma_rxe", "rds", "rds_rdma", "rds_tcp",
+                    "svcrdma")
 
 _SIOCGIFADDR = 0x8915
 _IFREQ_SIZE = 40

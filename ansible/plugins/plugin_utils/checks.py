@@ -299,6 +299,31 @@ class ResponseLoop(IbPing):
         return self.replies(output)
 
 
+class Dapl(ByAddress):
+    """Sends, RDMA writes and RDMA reads between kernels, with the data checked."""
+    name = service = "dapl"
+    title = "kDAPL"
+    program = "kdapltest"
+    transport = "kdapl"
+    next_step = ("look for the adapter in /proc/driver/dat on both nodes; if rping fails too, "
+                 "mend that first")
+    _OPERATIONS = "client SR 4096 2 server RW 10000 server RR 10000 server SR 256 client SR 256"
+
+    def excuse(self, node: Node, among: Sequence[Node]) -> str:
+        return node["no_dapl"]
+
+    def arguments(self, settings: Settings, own: Endpoint, port: int,
+                  server: Optional[str]) -> list[object]:
+        adapter = own["device"] + chr(ord("a") + own["port"] - 1)
+        test = ["T", "-s", server, "-i", 10, "-V", *self._OPERATIONS.split()] if server else ["S"]
+        return ["-D", adapter, "-n", port, "-T", *test]
+
+    def measure(self, settings: Settings, output: Sequence[str]) -> float:
+        if not any(line.startswith("Validated ") for line in output):
+            raise perftest.OutputError("no data was validated")
+        return 1
+
+
 class Nfs(Check):
     """A file is written to a scratch export, and read back past the client's cache."""
     name = service = "nfs"
@@ -332,10 +357,10 @@ class Nfs(Check):
         return 1
 
 
-PROGRAMS = [Rping(), Bandwidth(), Latency(), RdsPing(), RdsLargeMessage(), BidirectionalStall(),
-            IbPath(), IbPing(), ResponseLoop()]
-NFS = Nfs()
 # A check's place here is the offset of its port from accept_listen_port.
+PROGRAMS = [Rping(), Bandwidth(), Latency(), RdsPing(), RdsLargeMessage(), BidirectionalStall(),
+            IbPath(), IbPing(), ResponseLoop(), Dapl()]
+NFS = Nfs()
 CHECKS: dict[str, Check] = {check.name: check for check in (*PROGRAMS, NFS)}
 RDS_PROGRAMS = {check.program for check in PROGRAMS if check.service == "rds"}
 INFINIBAND_PROGRAMS = {check.program for check in PROGRAMS if check.service == "infiniband"}
@@ -354,7 +379,7 @@ def programs(names: Sequence[str]) -> list[str]:
     """What a node needs for these checks. rdma tells when an RDMA CM server listens."""
     return sorted({CHECKS[name].program for name in names}
                   | {"rdma" for check in PROGRAMS
-                     if check.name in names and check.transport == "rdma_cm"})
+                     if check.name in names and check.transport in ("rdma_cm", "kdapl")})
 
 
 def applicable(names: Sequence[str], *nodes: Node) -> list[str]:

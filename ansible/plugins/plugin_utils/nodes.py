@@ -4,7 +4,7 @@
 from typing import Any, Mapping, Optional, Sequence, cast
 
 from . import ports
-from .checks import INFINIBAND_PROGRAMS, PACKAGES, RDS_PROGRAMS, Nfs
+from .checks import INFINIBAND_PROGRAMS, PACKAGES, RDS_PROGRAMS, Dapl, Nfs
 from .records import Node, Port, Problem, Settings, TaskResult, problem
 
 _WEFT_SUFFIX = "-weft"
@@ -75,6 +75,14 @@ def _no_nfs(info: TaskResult) -> str:
     return f"{Nfs.program} is not installed" if Nfs.program in info["missing"] else ""
 
 
+def _no_dapl(info: TaskResult) -> str:
+    if "ib_dat_provider" not in info["modules"]:
+        return "kernel DAPL is not loaded; DAPL_LOAD=yes in openib.conf loads it"
+    if not info["root"]:
+        return "it takes root; run Ansible with --become"
+    return f"{Dapl.program} is not installed" if Dapl.program in info["missing"] else ""
+
+
 def _no_infiniband(info: TaskResult, port: Optional[Port]) -> str:
     if not port:
         return "there is no active InfiniBand port"
@@ -101,7 +109,7 @@ def absent(name: str, why: Problem) -> Node:
     """A node of which nothing is known."""
     return {"name": name, "kernel": "", "stack": "", "settings": None, "endpoint": None,
             "nfs": None, "infiniband": None, "no_rds": "", "no_nfs": "", "no_infiniband": "",
-            "problems": [why]}
+            "no_dapl": "", "problems": [why]}
 
 
 def judge(info: TaskResult, name: str, variables: Mapping[str, Any]) -> Node:
@@ -112,7 +120,7 @@ def judge(info: TaskResult, name: str, variables: Mapping[str, Any]) -> Node:
     endpoint, port_problems = ports.choose(info["ports"], settings)
     infiniband = ports.infiniband(info["ports"], settings)
     lacks = [program for program in info["missing"]
-             if program not in (Nfs.program, *INFINIBAND_PROGRAMS)]
+             if program not in (Dapl.program, Nfs.program, *INFINIBAND_PROGRAMS)]
     missing = [problem(f"{program} is not installed", f"install the package {PACKAGES[program]}")
                for program in lacks
                if program not in RDS_PROGRAMS or "rds" in info["modules"]]
@@ -126,6 +134,7 @@ def judge(info: TaskResult, name: str, variables: Mapping[str, Any]) -> Node:
         "infiniband": infiniband,
         "no_rds": _no_rds(info),
         "no_nfs": _no_nfs(info),
+        "no_dapl": _no_dapl(info),
         "no_infiniband": _no_infiniband(info, infiniband),
         "problems": _stack_problems(info, settings) + port_problems + missing,
     }

@@ -96,6 +96,7 @@ class Node(TypedDict):
     # Why those checks leave it out, or "".
     no_rds: str
     no_nfs: str
+    no_dapl: str
     no_infiniband: str
     problems: list[Problem]
 

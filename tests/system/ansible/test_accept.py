@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from bench.programs import install_tool
-from lab import NodeSpec, infiniband, nfs
+from lab import NodeSpec, dapl, infiniband, nfs
 
 SOURCE = Path(__file__).resolve().parents[3]
 
@@ -64,8 +64,8 @@ def roce_dropped(node, source, spare_small=False):
 
 def assert_nothing_is_left(*nodes):
     for node in nodes:
-        assert not {"rping", "ib_write_bw", "ib_send_lat", "rds-ping", "rds-stress"} & set(
-            node.run("ps -e -o comm=").stdout.split())
+        assert not {"rping", "ib_write_bw", "ib_send_lat", "rds-ping", "rds-stress",
+                    "kdapltest"} & set(node.run("ps -e -o comm=").stdout.split())
         assert "weft.fabric" not in node.read("/proc/net/unix")
 
 
@@ -92,6 +92,7 @@ def test_healthy_pair_passes(rds_pair, accept):
     assert "rxe_bidirectional_stall" not in report.text
     assert re.findall("^SKIP.*", report.text, re.M) == [
         "SKIP nfs on every node: no NFS server listens on RDMA",
+        "SKIP dapl on every node: kernel DAPL is not loaded; DAPL_LOAD=yes in openib.conf loads it",
         "SKIP infiniband on every node: there is no active InfiniBand port"]
     assert_nothing_is_left(*pair.nodes)
 
@@ -234,6 +235,22 @@ def test_interrupted_run_cleans_up_by_itself(pair, playbook):
         for node in pair.nodes:
             node.wait_for("! pgrep -x rping && ! grep -q weft.fabric /proc/net/unix", timeout=180)
     assert "Stop the servers" not in job.output
+
+
+@pytest.mark.full
+def test_dapl(pair, accept):
+    client, server = pair.nodes
+    dapl.install(pair)
+    pair.each(lambda node: node.run("modprobe ib_dat_provider"))
+    report = accept(pair, "--tags", "dapl")
+    assert (report.status, report.row("node1", "node2")) == (0, ["ok", "PASS"])
+
+    with roce_dropped(server, client):
+        report = accept(pair, "--tags", "dapl", "-e", "accept_timeout=20")
+    (finding,) = report.findings
+    assert finding.startswith("pair node1 -> node2, dapl: ")
+    assert_nothing_is_left(*pair.nodes)
+    pair.each(dapl.unload)
 
 
 @pytest.mark.full

@@ -156,6 +156,19 @@ def test_nfs_needs_a_server_in_the_pair_and_root_on_both(make_node):
         verdict.reach("bc", [plain, user], [], ["nfs"]))
 
 
+def test_dapl_needs_its_provider_and_root(make_node):
+    loaded = {"modules": dict.fromkeys(["rdma_rxe", "ib_dat_provider"], "1.0.0-weft")}
+    ready = make_node("a", **loaded)
+    command, = checks.commands(ready, ready, "client", ["dapl"])
+    assert command["argv"][:3] == ["kdapltest", "-D", "rxe0a"]
+    for peer in make_node("b"), make_node("b", root=False, **loaded):
+        assert not checks.commands(ready, peer, "client", ["dapl"]) and not peer["problems"]
+
+    silent = run("dapl", output=["Passed"])
+    problem = judge(ready, ready, [silent], [silent])["outcomes"]["dapl"]["problem"]
+    assert "no data was validated" in problem["cause"]
+
+
 def test_a_pair_that_skips_every_check_has_not_passed(make_node):
     text = terminal.render(verdict.reach("ab", [make_node("a"), make_node("b")], [], RDS))
     assert "SKIP rds on every node" in text and "no pair was tested" in text

@@ -4,8 +4,9 @@ argument_specs:
   main:
     short_description: Check an RDMA fabric's nodes, and every pair of them
     description:
-      - Checks each node's stack and ports, runs rping, perftest, the RDS tools and NFS between all
-        pairs of the play's hosts, prints a table, and fails on the nodes at fault.
+      - Checks each node's stack and ports, runs rping, perftest, the RDS tools, NFS, kdapltest and
+        ibping between all pairs of the play's hosts, prints a table, and fails on the nodes at
+        fault.
       - Every variable may differ from node to node. A pair's tests use the values of its server.
     options:
       accept_stack:

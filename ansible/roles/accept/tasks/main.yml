@@ -32,6 +32,11 @@
     __accept_checks: "{{ __accept_checks + ['nfs'] }}"
   tags: [nfs]
 
+- name: Choose dapl
+  ansible.builtin.set_fact:
+    __accept_checks: "{{ __accept_checks + ['dapl'] }}"
+  tags: [dapl]
+
 - name: Choose infiniband
   ansible.builtin.set_fact:
     __accept_checks: "{{ __accept_checks + ['ib_path', 'ibping'] }}"
