@@ -6,11 +6,12 @@ import sys
 
 from lab import LabError, kernels
 
-from . import ib, loss, nfs, rds, rxe, scale
+from . import dapl, ib, loss, nfs, rds, rxe, scale
 from .programs import OutputError
 from .report import render
 
-BENCHMARKS = {"rxe": rxe, "loss": loss, "scale": scale, "rds": rds, "nfs": nfs, "ib": ib}
+BENCHMARKS = {"rxe": rxe, "loss": loss, "scale": scale, "rds": rds, "nfs": nfs, "ib": ib,
+              "dapl": dapl}
 
 
 def positive(text: str) -> int:

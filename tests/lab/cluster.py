@@ -231,5 +231,6 @@ class Lab:
 
 def _modprobe_rule(module: Path, folder: str) -> str:
     depends = host.run(["modinfo", "--field=depends", module]).strip().replace(",", " ")
-    first = f"modprobe -a {depends} && " if depends else ""
+    soft = " ".join(host.run(["modinfo", "--field=softdep", module]).replace("pre:", "").split())
+    first = f"modprobe -a {depends} {soft} && " if depends or soft else ""
     return f"install {module.stem} {first}insmod {folder}/{module.name} $CMDLINE_OPTS\n"

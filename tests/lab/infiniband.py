@@ -126,9 +126,13 @@ def start_ipoib(node: Node, mode: str = "datagram") -> None:
     node.wait_for("[ $(</sys/class/net/ib0/operstate) = up ]", PATIENCE)
 
 
-def bring_up(lab: Lab) -> None:
-    """Plug every node into a switch that runs, with opensm on the first and IPoIB on all."""
+def bring_up(lab: Lab) -> Job:
+    """Plug every node into a switch that runs, with opensm on the first and IPoIB on all.
+
+    Returns opensm.
+    """
     lab.each(plug)
-    start_opensm(lab.nodes[0])
+    opensm = start_opensm(lab.nodes[0])
     lab.each(lambda node: wait_for_state(node, "ACTIVE"))
     lab.each(start_ipoib)
+    return opensm

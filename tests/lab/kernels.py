@@ -74,8 +74,8 @@ class Kernel:
             result = (image or self.image).run(shlex.join(make),
                                                mounts={"kernel": source, "out": objects})
             out.mkdir(parents=True, exist_ok=True)
-            for module in objects.glob("*.ko"):
-                shutil.copy(module, out)
+            for product in [*objects.glob("*.ko"), *objects.glob("Module.symvers")]:
+                shutil.copy(product, out)
         return result.output
 
     def weft_modules(self) -> Path:

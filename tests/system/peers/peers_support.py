@@ -6,5 +6,5 @@ from lab import Image, images
 
 def middleware_image() -> Image:
     """Only `test full` pays for installing these."""
-    return images.guest().install("middleware", ["dapl2-utils", "openmpi-bin", "python3-mpi4py"],
-                                  doing="installing uDAPL and Open MPI")
+    return images.guest().install("middleware", ["openmpi-bin", "python3-mpi4py"],
+                                  doing="installing Open MPI")

@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The API, as a third party's modules see it. The cases are in consumer/."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from dapl_support import assert_nothing_is_left
+
+from lab import cache, dapl, kernels
+from lab.dapl import PATIENCE
+
+SOURCE = Path(__file__).with_name("consumer")
+HEADERS = kernels.SOURCE / "dapl/dat"
+CASES = [name for path in sorted(SOURCE.glob("*.c"))
+         for name in re.findall(r"CASE\((\w+)\)", path.read_text()) if name != "awaits_removal"]
+
+
+def built(kernel):
+    symbols = kernel.weft_modules() / "Module.symvers"
+
+    def build(out):
+        with cache.locked(f"dapl-consumer-source/{kernel.name}") as source:
+            shutil.copytree(SOURCE, source, dirs_exist_ok=True)
+            shutil.copytree(HEADERS, source / "dat", dirs_exist_ok=True)
+            shutil.copy(symbols, source / "weft.symvers")
+            (source / "hello.c").write_text(dapl.from_manual("c", "module_init"))
+            kernel.build_modules(out, source)
+
+    return cache.entry(f"dapl-consumer/{kernel.name}", [SOURCE, HEADERS, symbols, dapl.MANUAL],
+                       f"building the kDAPL consumers for {kernel.release}", build)
+
+
+@pytest.fixture
+def load(dapl_lab, cleanup, kernel):
+    """Loads a consumer, and gives its node."""
+    def insert(name):
+        lab = dapl_lab("weft", "weft")
+        node = lab.nodes[0]
+        module = lab.share(built(kernels.get(kernel)) / f"{name}.ko")
+        node.run(f"modprobe ib_dat_provider && insmod {module}", PATIENCE)
+        cleanup.callback(node.run, f"rmmod {name}")
+        return node
+
+    return insert
+
+
+def case(name):
+    return f"cd /sys/module/consumer/parameters; echo {name} >run || ! cat failure"
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_case(load, name):
+    node = load("consumer")
+    node.run(case(name), PATIENCE)
+    assert_nothing_is_left(node)
+
+
+def test_removal_gives_a_consumer_its_events(load):
+    node = load("consumer")
+    with node.spawn(case("awaits_removal")) as job:
+        node.wait_for("rdma resource show cm_id | grep -q 'state CONNECT .*dat_provider' && "
+                      "! rdma resource show cm_id | grep 'LISTEN.*dat_provider'", PATIENCE)
+        node.run("timeout 10 rdma link delete rxe0")
+        job.wait(PATIENCE)
+    assert "rxe0a" not in node.read("/proc/driver/dat")
+    node.run("rdma link add rxe0 type rxe netdev eth0")
+    assert "rxe0a" in node.read("/proc/driver/dat")
+
+
+def test_the_example_of_the_manual(load):
+    assert 'hello: received "hello"' in load("hello").run("dmesg").stdout

@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""A test loses its adapter, or its peer, half way."""
+
+import pytest
+from dapl_support import FOREVER, assert_nothing_is_left, validated
+
+from bench.programs import install_tool
+from lab.dapl import PATIENCE, Kdapltest
+
+BUSY = f"-d {FOREVER} -t 2 -w 2 -V client RW 64K server RR 64K"
+
+
+@pytest.mark.parametrize("victim", ["server", "client"])
+@pytest.mark.parametrize("blow", ["removal", "force-restart"])
+def test_the_adapter_goes_in_mid_test(dapl_lab, blow, victim):
+    lab = dapl_lab("weft", "weft")
+    server, client = map(Kdapltest, lab.nodes)
+    node = lab.nodes[victim == "client"]
+    with server.start_server() as serving, \
+            client.node.spawn(client.command("T", f"-s {server.address} {BUSY}")) as asking:
+        asking.wait_for_output("Transferring", PATIENCE)
+        if blow == "removal":
+            node.run("timeout 10 rdma link delete rxe0 && rdma link add rxe0 type rxe netdev eth0")
+        else:
+            node.write("/tmp/openib.conf", "RXE_NETDEVS=eth0\nDAPL_LOAD=yes\nUMAD_LOAD=no\n"
+                                           "SVCRDMA_LOAD=no\n")
+            node.run("set -o pipefail; OPENIBD_CONFIG=/tmp/openib.conf "
+                     f"timeout 10 {install_tool(lab, 'openibd')} force-restart 2>&1 | cat")
+
+        struck, spared = (asking, serving) if victim == "client" else (serving, asking)
+        result = struck.wait(PATIENCE, check=False)
+        assert result.returncode == 1
+        assert "rxe0a has gone: DAT_ASYNC_ERROR_IA_CATASTROPHIC" in result.stderr
+        spared.wait_for_output("DAT_CONNECTION_EVENT_(DISCONNECTED|BROKEN)", PATIENCE)
+
+    lab.each(assert_nothing_is_left)
+    with server.serving(client):
+        assert validated(client.ask(server, "T", "-i 2 -V server RW 10")) == 20
+
+
+@pytest.mark.full
+def test_a_server_notices_that_an_idle_client_is_dead(roce):
+    """In a performance test it has nothing of its own to send."""
+    server, client = roce
+    with server.start_server() as serving, \
+            client.node.spawn(client.command("P", f"-d -s {server.address} {FOREVER} RW")) as asking:
+        asking.wait_for_output("Transferring", PATIENCE)
+        with client.node.frozen():
+            serving.wait_for_output("after the peer stopped answering", PATIENCE)
