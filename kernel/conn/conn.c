@@ -246,16 +246,17 @@ static int send_reply(struct weft_conn *conn)
 static int establish(struct weft_conn *conn)
 {
 	struct ib_qp_attr attr = { .min_rnr_timer = IB_RNR_TIMER_000_32 };
-	int err = 0;
 
 	cancel_delayed_work_sync(&conn->deadline);
 
-	/* By default, a peer that finds no receive posted pauses for 655 ms. */
+	/*
+	 * By default, a peer that finds no receive posted pauses for 655 ms. If this
+	 * fails, the peer has already left, and that event comes next.
+	 */
 	if (rdma_cap_ib_cm(conn->id->device, conn->id->port_num))
-		err = ib_modify_qp(conn->qp, &attr, IB_QP_MIN_RNR_TIMER);
-	if (!err)
-		conn->ops->established(conn);
-	return err;
+		ib_modify_qp(conn->qp, &attr, IB_QP_MIN_RNR_TIMER);
+	conn->ops->established(conn);
+	return 0;
 }
 
 static const struct step {
