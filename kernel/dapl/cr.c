@@ -108,32 +108,39 @@ u32 dapl_cr_query(struct dat_cr *cr, struct dat_cr_param *param)
 	return DAT_SUCCESS;
 }
 
-static bool may_accept(const struct dat_cr *cr, struct dat_ep *ep)
+static u32 check_acceptor(const struct dat_cr *cr, struct dat_ep *ep)
 {
 	enum dat_ep_state state;
+	bool ready;
+
+	if (!dapl_owns(cr->obj.ia, ep, DAT_HANDLE_TYPE_EP) ||
+	    (cr->ep && ep != cr->ep))
+		return DAT_INVALID_HANDLE;
 
 	dapl_ep_get_status(ep, &state, NULL, NULL);
-	if (!cr->ep)
-		return state == DAT_EP_STATE_UNCONNECTED;
-	return state == DAT_EP_STATE_PASSIVE_CONNECTION_PENDING ||
-	       state == DAT_EP_STATE_TENTATIVE_CONNECTION_PENDING;
+	if (cr->ep)
+		ready = state == DAT_EP_STATE_PASSIVE_CONNECTION_PENDING ||
+			state == DAT_EP_STATE_TENTATIVE_CONNECTION_PENDING;
+	else
+		ready = state == DAT_EP_STATE_UNCONNECTED;
+	return ready ? DAT_SUCCESS : DAT_INVALID_STATE;
 }
 
 u32 dapl_cr_accept(struct dat_cr *cr, struct dat_ep *ep, int private_data_size,
 		   const void *private_data)
 {
 	struct dat_ia *ia = cr->obj.ia;
+	u32 ret;
 
-	ep = ep ?: cr->ep;
-	if (!dapl_owns(ia, ep, DAT_HANDLE_TYPE_EP) || (cr->ep && ep != cr->ep))
-		return DAT_INVALID_HANDLE;
 	if (!dapl_private_data_fits(private_data, private_data_size))
 		return DAT_INVALID_PARAMETER;
 
+	ep = ep ?: cr->ep;
 	mutex_lock(&ia->mutex);
-	if (!may_accept(cr, ep)) {
+	ret = check_acceptor(cr, ep);
+	if (ret) {
 		mutex_unlock(&ia->mutex);
-		return DAT_INVALID_STATE;
+		return ret;
 	}
 	dapl_drop(cr->ep);
 	dapl_link_accept(cr, ep, private_data_size, private_data);

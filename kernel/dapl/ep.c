@@ -69,7 +69,10 @@ static u32 check(const struct dat_ia *ia, const struct dat_ep_param *param)
 	const struct dat_srq *srq = param->srq_handle;
 	const struct dat_pz *pz = param->pz_handle;
 
+	lockdep_assert_held(&ia->mutex);
+
 	if ((pz && !dapl_owns(ia, pz, DAT_HANDLE_TYPE_PZ)) ||
+	    (srq && !dapl_owns(ia, srq, DAT_HANDLE_TYPE_SRQ)) ||
 	    !dapl_evd_takes(ia, param->recv_evd_handle, DAT_EVD_DTO_FLAG) ||
 	    !dapl_evd_takes(ia, param->request_evd_handle,
 			    DAT_EVD_DTO_FLAG | DAT_EVD_RMR_BIND_FLAG) ||
@@ -161,15 +164,20 @@ static u32 create(struct dat_ia *ia, struct dat_pz *pz,
 		.srq_handle = srq,
 		.ep_attr = attr ? *attr : default_attr(&ia->attr),
 	};
-	u32 ret = check(ia, &param) ?: dapl_lock_device(ia);
+	u32 ret = dapl_lock_device(ia);
 
 	if (ret)
 		return ret;
-	*result = make(&param);
-	if (*result)
-		dapl_publish(&(*result)->obj);
+	ret = check(ia, &param);
+	if (!ret) {
+		*result = make(&param);
+		if (*result)
+			dapl_publish(&(*result)->obj);
+		else
+			ret = DAT_INSUFFICIENT_RESOURCES;
+	}
 	mutex_unlock(&ia->mutex);
-	return *result ? DAT_SUCCESS : DAT_INSUFFICIENT_RESOURCES;
+	return ret;
 }
 
 u32 dapl_ep_create(struct dat_ia *ia, struct dat_pz *pz,
@@ -188,7 +196,7 @@ u32 dapl_ep_create_with_srq(struct dat_ia *ia, struct dat_pz *pz,
 			    const struct dat_ep_attr *attr, struct dat_ep **ep)
 {
 	/* With no dispatcher, its buffers would never come back. */
-	if (!dapl_owns(ia, srq, DAT_HANDLE_TYPE_SRQ) || !recv_evd)
+	if (!srq || !recv_evd)
 		return DAT_INVALID_HANDLE;
 	return create(ia, pz, recv_evd, request_evd, connect_evd, srq, attr,
 		      ep);
@@ -344,7 +352,7 @@ u32 dapl_ep_modify(struct dat_ep *ep, enum dat_ep_param_mask mask,
 	struct dapl_queue requests = {}, receives = {};
 	struct dat_ia *ia = ep->obj.ia;
 	struct dat_ep_param param;
-	u32 ret;
+	u32 ret = DAT_SUCCESS;
 
 	if (mask & ~(HANDLE_FIELDS | DAT_EP_FIELD_EP_ATTR_ALL))
 		return DAT_INVALID_PARAMETER;
@@ -352,8 +360,11 @@ u32 dapl_ep_modify(struct dat_ep *ep, enum dat_ep_param_mask mask,
 	mutex_lock(&ia->mutex);
 	dapl_ep_query(ep, &param);
 	merge(&param, mask, changes);
-	ret = check(ia, &param) ? DAT_INVALID_PARAMETER : DAT_SUCCESS;
-	if (!ret && !alloc_queues(&param, &requests, &receives))
+	if (dapl_is_retired(&ep->obj))
+		ret = DAT_INVALID_HANDLE;
+	else if (check(ia, &param))
+		ret = DAT_INVALID_PARAMETER;
+	else if (!alloc_queues(&param, &requests, &receives))
 		ret = DAT_INSUFFICIENT_RESOURCES;
 	if (!ret) {
 		spin_lock_bh(&ep->lock);

@@ -213,9 +213,25 @@ void dapl_withdraw_events(struct dapl_object *obj)
 
 	lockdep_assert_held(&obj->ia->mutex);
 
-	dapl_for_each(evd, obj->ia, EVD) {
-		withdraw_from(evd, obj);
-		cond_resched();
+	switch (obj->dat.type) {
+	case DAT_HANDLE_TYPE_EVD:
+	case DAT_HANDLE_TYPE_SRQ:
+		withdraw_from(obj->ia->async_evd, obj);
+		break;
+	case DAT_HANDLE_TYPE_PSP:
+	case DAT_HANDLE_TYPE_RSP:
+		withdraw_from(container_of(obj, struct dat_sp, obj)->evd, obj);
+		break;
+	case DAT_HANDLE_TYPE_EP:
+	case DAT_HANDLE_TYPE_RMR:
+		/* Neither remembers every dispatcher that it has fed. */
+		dapl_for_each(evd, obj->ia, EVD) {
+			withdraw_from(evd, obj);
+			cond_resched();
+		}
+		break;
+	default:
+		break;
 	}
 }
 

@@ -266,6 +266,9 @@ static u32 begin(struct dat_ep *ep, const union dapl_address *local,
 	enum dat_ep_state state;
 	struct dapl_link *link;
 
+	if (dapl_is_retired(&ep->obj))
+		return DAT_INVALID_HANDLE;
+
 	/* Only those who hold the IA's mutex take an endpoint out of this state. */
 	dapl_ep_get_status(ep, &state, NULL, NULL);
 	if (state != DAT_EP_STATE_UNCONNECTED)

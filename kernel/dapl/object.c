@@ -40,13 +40,22 @@ u32 dapl_lock_device(struct dat_ia *ia)
 	return DAT_ABORT;
 }
 
+/*
+ * A free waits for the upcalls that are looking at the handle, and those may still
+ * call us with it. The answer holds for as long as the IA's mutex does.
+ */
+bool dapl_is_retired(const struct dapl_object *obj)
+{
+	return !refcount_read(&obj->users);
+}
+
 bool dapl_owns(const struct dat_ia *ia, const void *handle,
 	       enum dat_handle_type type)
 {
 	const struct dapl_object *obj = handle;
 
 	return dat_handle_is(handle, type) && obj->dat.ops == &dapl_ops &&
-	       obj->ia == ia;
+	       obj->ia == ia && !dapl_is_retired(obj);
 }
 
 /* Keep @handle, which may be NULL, from being freed. */

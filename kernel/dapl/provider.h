@@ -275,6 +275,7 @@ void dapl_object_init(struct dapl_object *obj, struct dat_ia *ia,
 void dapl_publish(struct dapl_object *obj);
 void dapl_unpublish(struct dapl_object *obj);
 u32 dapl_lock_device(struct dat_ia *ia);
+bool dapl_is_retired(const struct dapl_object *obj);
 bool dapl_owns(const struct dat_ia *ia, const void *handle,
 	       enum dat_handle_type type);
 void dapl_hold(void *handle);

@@ -227,16 +227,18 @@ static u32 begin(struct dat_rmr *rmr, const struct dat_lmr_triplet *triplet,
 	/* The device reads the list of pages when it gets to the request. */
 	if (rmr->binding)
 		return DAT_INSUFFICIENT_RESOURCES;
+	if (!refcount_inc_not_zero(&rmr->obj.users))
+		return DAT_INVALID_HANDLE;
 
 	ret = open_window(rmr, triplet, privileges, &rmr->next);
 	if (!ret && ep->qp)
 		ret = plan(rmr, bind);
 	if (ret) {
 		close_window(&rmr->next);
+		dapl_drop(rmr);
 		return ret;
 	}
 	rmr->binding = true;
-	dapl_hold(rmr);
 	return DAT_SUCCESS;
 }
 

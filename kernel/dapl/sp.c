@@ -75,6 +75,22 @@ u32 dapl_sp_free(struct dat_sp *sp)
 	return DAT_SUCCESS;
 }
 
+static u32 take_handles(struct dat_sp *sp)
+{
+	struct dat_ep *ep = sp->reserved;
+	struct dat_ia *ia = sp->obj.ia;
+
+	if (!sp->evd || !dapl_evd_takes(ia, sp->evd, DAT_EVD_CR_FLAG) ||
+	    (ep && !dapl_owns(ia, ep, DAT_HANDLE_TYPE_EP)))
+		return DAT_INVALID_HANDLE;
+	if (ep &&
+	    !dapl_ep_move(ep, DAT_EP_STATE_UNCONNECTED, DAT_EP_STATE_RESERVED))
+		return DAT_INVALID_STATE;
+	dapl_hold(ep);
+	dapl_hold(sp->evd);
+	return DAT_SUCCESS;
+}
+
 static u32 create(struct dat_ia *ia, u64 conn_qual, struct dat_evd *evd,
 		  enum dat_psp_flags flags, struct dat_ep *reserved,
 		  struct dat_sp **result)
@@ -82,8 +98,6 @@ static u32 create(struct dat_ia *ia, u64 conn_qual, struct dat_evd *evd,
 	struct dat_sp *sp;
 	u32 ret;
 
-	if (!evd || !dapl_evd_takes(ia, evd, DAT_EVD_CR_FLAG))
-		return DAT_INVALID_HANDLE;
 	if (conn_qual > U16_MAX || flags & ~DAT_PSP_PROVIDER_FLAG)
 		return DAT_INVALID_PARAMETER;
 
@@ -100,14 +114,9 @@ static u32 create(struct dat_ia *ia, u64 conn_qual, struct dat_evd *evd,
 	ret = dapl_lock_device(ia);
 	if (ret)
 		goto free;
-	if (reserved && !dapl_ep_move(reserved, DAT_EP_STATE_UNCONNECTED,
-				      DAT_EP_STATE_RESERVED)) {
-		ret = DAT_INVALID_STATE;
+	ret = take_handles(sp);
+	if (ret)
 		goto unlock;
-	}
-	dapl_hold(reserved);
-	dapl_hold(evd);
-
 	ret = start_listening(sp);
 	if (ret) {
 		shut(sp);
@@ -147,7 +156,7 @@ u32 dapl_psp_create_any(struct dat_ia *ia, u64 *conn_qual, struct dat_evd *evd,
 u32 dapl_rsp_create(struct dat_ia *ia, u64 conn_qual, struct dat_ep *ep,
 		    struct dat_evd *evd, struct dat_sp **rsp)
 {
-	if (!dapl_owns(ia, ep, DAT_HANDLE_TYPE_EP))
+	if (!ep)
 		return DAT_INVALID_HANDLE;
 	if (!conn_qual)
 		return DAT_INVALID_PARAMETER;

@@ -179,7 +179,9 @@ u32 dapl_srq_resize(struct dat_srq *srq, int size)
 
 	if (ret)
 		return ret;
-	if (size > srq->capacity)
+	if (!srq->srq)
+		ret = DAT_ABORT;
+	else if (size > srq->capacity)
 		ret = grow(srq, size);
 
 	spin_lock_bh(&srq->lock);
@@ -197,7 +199,9 @@ u32 dapl_srq_set_lw(struct dat_srq *srq, int low_watermark)
 	u32 ret = DAT_INVALID_PARAMETER;
 
 	spin_lock_bh(&srq->lock);
-	if ((u32)low_watermark <= srq->attr.max_recv_dtos) {
+	if (!srq->srq) {
+		ret = DAT_ABORT;
+	} else if ((u32)low_watermark <= srq->attr.max_recv_dtos) {
 		srq->attr.low_watermark = low_watermark;
 		srq->armed = true;
 		check_watermark(srq);

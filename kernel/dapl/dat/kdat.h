@@ -11,7 +11,8 @@
  *
  * When a free returns, the object's events are gone from every dispatcher, and no
  * upcall is looking at one, except the caller itself. So, as with
- * cancel_work_sync(), do not free while holding a lock that such an upcall takes.
+ * cancel_work_sync(), do not free while holding a lock that such an upcall takes,
+ * nor from two upcalls what the other is looking at, or runs on.
  */
 #ifndef DAT_KDAT_H
 #define DAT_KDAT_H

@@ -147,6 +147,8 @@ static void fill_sources(struct dt_worker *worker, u32 iteration)
 		for (i = 0; i < validated_ops(test->plan); i++) {
 			struct dt_buffer *buffer = &lane->buffers[i];
 
+			if (dt_task_cancelled(&worker->task))
+				return;
 			if (!is_source(test, &test->plan->ops[i]))
 				continue;
 			memset(buffer->data, (u8)(iteration + 1), buffer->size);
@@ -175,7 +177,7 @@ static int check_sink(struct dt_worker *worker, struct dt_lane *lane, u32 op,
 
 	worker->validated_bytes += buffer->size;
 	cond_resched();
-	return 0;
+	return dt_task_cancelled(&worker->task) ? -ECANCELED : 0;
 }
 
 static int validate(struct dt_worker *worker, u32 iteration)

@@ -48,7 +48,7 @@ struct test_case {
 #function, function \
 	}
 
-extern const struct test_case connection_cases[], event_cases[],
+extern const struct test_case connection_cases[], event_cases[], free_cases[],
 	transfer_cases[];
 
 bool failed(const char *file, int line, const char *what, u64 value);

@@ -163,7 +163,7 @@ static int run_case(const struct test_case *test)
 static int run_by_name(const char *name, const struct kernel_param *parameter)
 {
 	const struct test_case *lists[] = { connection_cases, event_cases,
-					    transfer_cases };
+					    free_cases, transfer_cases };
 	const struct test_case *test;
 	int i;
 
