@@ -20,8 +20,9 @@ dpkg-deb --fsys-tarfile linux-source-*.deb | tar -xO --wildcards '*/linux-source
     '*/scripts/checkpatch.pl' '*/scripts/spelling.txt' '*/scripts/const_structs.checkpatch'
 """
 
-# Advice to use what only the kernel has, or to avoid what libc's interfaces call for.
-KERNEL_ONLY_ADVICE = "PREFER_DEFINED_ATTRIBUTE_MACRO,STATIC_CONST_CHAR_ARRAY,STRCPY,VOLATILE"
+# Advice to use what only the kernel has, or to avoid what libc and a test's assertions call for.
+KERNEL_ONLY_ADVICE = ("MACRO_WITH_FLOW_CONTROL,PREFER_DEFINED_ATTRIBUTE_MACRO,"
+                      "STATIC_CONST_CHAR_ARRAY,STRCPY,VOLATILE")
 
 
 def lint(*argv, cwd=TREE, **env):

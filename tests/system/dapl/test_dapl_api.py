@@ -22,8 +22,9 @@ def built(kernel):
 
     def build(out):
         with cache.locked(f"dapl-consumer-source/{kernel.name}") as source:
-            shutil.copytree(SOURCE, source, dirs_exist_ok=True)
-            shutil.copytree(HEADERS, source / "dat", dirs_exist_ok=True)
+            # With new times, since the objects may be another checkout's.
+            for folder, place in (SOURCE, source), (HEADERS, source / "dat"):
+                shutil.copytree(folder, place, copy_function=shutil.copy, dirs_exist_ok=True)
             shutil.copy(symbols, source / "weft.symvers")
             (source / "hello.c").write_text(dapl.from_manual("c", "module_init"))
             kernel.build_modules(out, source)

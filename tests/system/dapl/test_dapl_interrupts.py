@@ -2,6 +2,7 @@
 """kdapltest is ended in every state of a connection. Trace events show which those were."""
 
 import re
+import signal
 import time
 from collections import Counter
 from contextlib import nullcontext
@@ -48,12 +49,12 @@ class Victim:
                        + re.findall(r"phase=(transfer|disconnect)", trace))
 
 
-def forget_the_subnet_manager(server, client, opensm):
+def stall_the_subnet_manager(server, client, opensm):
     """The server's address stays known, and nobody answers for the path to it."""
     client.node.run(f"""set -e
         ping -c 1 -w {PATIENCE} {server.address}
         ip neighbour change {server.address} dev ib0 nud permanent""", PATIENCE)
-    opensm.kill()
+    opensm.signal(signal.SIGSTOP)
 
 
 @pytest.mark.parametrize("state", ["resolving", pytest.param("routing", marks=pytest.mark.full),
@@ -65,7 +66,7 @@ def test_dapl_interrupted_connect(dapl_lab, plug, state):
         server.address = NOBODY
     elif state == "routing":
         (server, client), opensm = plug(lab)
-        forget_the_subnet_manager(server, client, opensm)
+        stall_the_subnet_manager(server, client, opensm)
     else:
         client.node.run(f"ping -c 1 -w {PATIENCE} {server.address}", PATIENCE)
 
@@ -75,7 +76,7 @@ def test_dapl_interrupted_connect(dapl_lab, plug, state):
         assert victim.hits() == {state: 1} and victim.slowest < 1
         # One that is left alone starts the same timers, and later.
         twin = client.node.run(client.command("Q", f"-s {server.address}"), PATIENCE, check=False)
-    assert re.search("UNREACHABLE|TIMED_OUT", twin.stderr)
+    assert re.search("UNREACHABLE|TIMED_OUT|was silent for", twin.stderr)
     assert_nothing_is_left(client.node)
 
 
@@ -115,7 +116,7 @@ def test_a_thousand_interrupts(dapl_lab, plug):
         interrupt_servers(victims[0], client, 300, whole)
 
     (far, victims[1].end), opensm = plug(lab)
-    forget_the_subnet_manager(far, victims[1].end, opensm)
+    stall_the_subnet_manager(far, victims[1].end, opensm)
     victims[1].interrupt("Q", f"-s {far.address}", "Opened", 0.3, count=150)
 
     hits = victims[0].hits() + victims[1].hits()

@@ -22,8 +22,7 @@ def test_the_adapter_goes_in_mid_test(dapl_lab, blow, victim):
         if blow == "removal":
             node.run("timeout 10 rdma link delete rxe0 && rdma link add rxe0 type rxe netdev eth0")
         else:
-            node.write("/tmp/openib.conf", "RXE_NETDEVS=eth0\nDAPL_LOAD=yes\nUMAD_LOAD=no\n"
-                                           "SVCRDMA_LOAD=no\n")
+            node.write("/tmp/openib.conf", "RXE_NETDEVS=eth0\nUMAD_LOAD=no\nSVCRDMA_LOAD=no\n")
             node.run("set -o pipefail; OPENIBD_CONFIG=/tmp/openib.conf "
                      f"timeout 10 {install_tool(lab, 'openibd')} force-restart 2>&1 | cat")
 
@@ -42,8 +41,8 @@ def test_the_adapter_goes_in_mid_test(dapl_lab, blow, victim):
 def test_a_server_notices_that_an_idle_client_is_dead(roce):
     """In a performance test it has nothing of its own to send."""
     server, client = roce
-    with server.start_server() as serving, \
-            client.node.spawn(client.command("P", f"-d -s {server.address} {FOREVER} RW")) as asking:
+    command = client.command("P", f"-d -s {server.address} {FOREVER} RW")
+    with server.start_server() as serving, client.node.spawn(command) as asking:
         asking.wait_for_output("Transferring", PATIENCE)
         with client.node.frozen():
             serving.wait_for_output("after the peer stopped answering", PATIENCE)

@@ -128,7 +128,7 @@ static void operations_are_capped(void **state)
 	assert_null(dt_plan_add_validation(&plan));
 }
 
-static void a_reply_leaves_room_for_each_port(void **state)
+static void a_reply_leaves_room_for_all_ports(void **state)
 {
 	struct kdapltest_plan plan = ping_pong();
 	u16 port;
@@ -151,7 +151,7 @@ int main(void)
 		cmocka_unit_test(products_do_not_wrap),
 		cmocka_unit_test(a_plan_that_cannot_run_is_refused),
 		cmocka_unit_test(operations_are_capped),
-		cmocka_unit_test(a_reply_leaves_room_for_each_port),
+		cmocka_unit_test(a_reply_leaves_room_for_all_ports),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
