@@ -66,8 +66,7 @@ static void consider_ipv4(struct dat_ia *ia, struct net_device *netdev)
 
 	if (!in_dev)
 		return;
-	in_dev_for_each_ifa_rcu(ifa, in_dev)
-	{
+	in_dev_for_each_ifa_rcu(ifa, in_dev) {
 		address.in.sin_addr.s_addr = ifa->ifa_local;
 		consider(ia, DAPL_IPV4, netdev, &address);
 	}
@@ -95,8 +94,7 @@ void dapl_find_addresses(struct dat_ia *ia)
 	struct net_device *netdev;
 
 	rcu_read_lock();
-	for_each_netdev_rcu(&init_net, netdev)
-	{
+	for_each_netdev_rcu(&init_net, netdev) {
 		consider_ipv4(ia, netdev);
 		consider_ipv6(ia, netdev);
 	}

@@ -265,8 +265,8 @@ const union dapl_address *dapl_ia_address(const struct dat_ia *ia,
 /* ia.c */
 u32 dapl_ia_open(struct dat_provider *provider, int async_min_qlen,
 		 struct dat_evd **async_evd, struct dat_ia **result);
-typeof(dat_ia_query) dapl_ia_query;
-typeof(dat_ia_close) dapl_ia_close;
+extern typeof(dat_ia_query) dapl_ia_query;
+extern typeof(dat_ia_close) dapl_ia_close;
 void dapl_ia_lose_device(struct dat_ia *ia);
 
 /* object.c */
@@ -284,13 +284,13 @@ u32 dapl_retire(struct dapl_object *obj, void (*revoke)(void *handle));
 u32 dapl_error(int err);
 
 /* evd.c */
-typeof(dat_evd_kcreate) dapl_evd_kcreate;
-typeof(dat_evd_modify_upcall) dapl_evd_modify_upcall;
-typeof(dat_evd_resize) dapl_evd_resize;
-typeof(dat_evd_query) dapl_evd_query;
-typeof(dat_evd_dequeue) dapl_evd_dequeue;
-typeof(dat_evd_post_se) dapl_evd_post_se;
-typeof(dat_evd_free) dapl_evd_free;
+extern typeof(dat_evd_kcreate) dapl_evd_kcreate;
+extern typeof(dat_evd_modify_upcall) dapl_evd_modify_upcall;
+extern typeof(dat_evd_resize) dapl_evd_resize;
+extern typeof(dat_evd_query) dapl_evd_query;
+extern typeof(dat_evd_dequeue) dapl_evd_dequeue;
+extern typeof(dat_evd_post_se) dapl_evd_post_se;
+extern typeof(dat_evd_free) dapl_evd_free;
 void dapl_evd_destroy(struct dat_evd *evd);
 bool dapl_evd_takes(const struct dat_ia *ia, const struct dat_evd *evd,
 		    enum dat_evd_flags stream);
@@ -305,22 +305,22 @@ void dapl_withdraw_events(struct dapl_object *obj);
 void dapl_await_upcalls(struct dapl_object *obj);
 
 /* ep.c */
-typeof(dat_ep_create) dapl_ep_create;
-typeof(dat_ep_create_with_srq) dapl_ep_create_with_srq;
-typeof(dat_ep_query) dapl_ep_query;
-typeof(dat_ep_get_status) dapl_ep_get_status;
-typeof(dat_ep_modify) dapl_ep_modify;
-typeof(dat_ep_reset) dapl_ep_reset;
-typeof(dat_ep_free) dapl_ep_free;
+extern typeof(dat_ep_create) dapl_ep_create;
+extern typeof(dat_ep_create_with_srq) dapl_ep_create_with_srq;
+extern typeof(dat_ep_query) dapl_ep_query;
+extern typeof(dat_ep_get_status) dapl_ep_get_status;
+extern typeof(dat_ep_modify) dapl_ep_modify;
+extern typeof(dat_ep_reset) dapl_ep_reset;
+extern typeof(dat_ep_free) dapl_ep_free;
 struct dat_ep *dapl_ep_tentative(struct dat_ia *ia);
 bool dapl_ep_move(struct dat_ep *ep, enum dat_ep_state from,
 		  enum dat_ep_state to);
 void dapl_ep_destroy(struct dat_ep *ep);
 
 /* link.c */
-typeof(dat_ep_connect) dapl_ep_connect;
-typeof(dat_ep_dup_connect) dapl_ep_dup_connect;
-typeof(dat_ep_disconnect) dapl_ep_disconnect;
+extern typeof(dat_ep_connect) dapl_ep_connect;
+extern typeof(dat_ep_dup_connect) dapl_ep_dup_connect;
+extern typeof(dat_ep_disconnect) dapl_ep_disconnect;
 struct dapl_link *dapl_link_alloc(struct dat_ia *ia);
 void dapl_link_accept(struct dat_cr *cr, struct dat_ep *ep, int size,
 		      const void *data);
@@ -329,35 +329,35 @@ void dapl_private_data_set(struct dapl_private_data *to, const void *data,
 bool dapl_private_data_fits(const void *data, int size);
 
 /* sp.c */
-typeof(dat_psp_create) dapl_psp_create;
-typeof(dat_psp_create_any) dapl_psp_create_any;
-typeof(dat_psp_query) dapl_psp_query;
-typeof(dat_rsp_create) dapl_rsp_create;
-typeof(dat_rsp_query) dapl_rsp_query;
+extern typeof(dat_psp_create) dapl_psp_create;
+extern typeof(dat_psp_create_any) dapl_psp_create_any;
+extern typeof(dat_psp_query) dapl_psp_query;
+extern typeof(dat_rsp_create) dapl_rsp_create;
+extern typeof(dat_rsp_query) dapl_rsp_query;
 u32 dapl_sp_free(struct dat_sp *sp);
 void dapl_sp_revoke(struct dat_sp *sp);
 
 /* cr.c */
-typeof(dat_cr_query) dapl_cr_query;
-typeof(dat_cr_accept) dapl_cr_accept;
-typeof(dat_cr_reject) dapl_cr_reject;
+extern typeof(dat_cr_query) dapl_cr_query;
+extern typeof(dat_cr_accept) dapl_cr_accept;
+extern typeof(dat_cr_reject) dapl_cr_reject;
 int dapl_cr_arrive(struct weft_listener *listener, struct rdma_cm_id *id,
 		   const struct rdma_conn_param *peer);
 void dapl_cr_refuse_unseen(struct dat_ia *ia);
 
 /* pz.c */
-typeof(dat_pz_create) dapl_pz_create;
-typeof(dat_pz_query) dapl_pz_query;
-typeof(dat_pz_free) dapl_pz_free;
+extern typeof(dat_pz_create) dapl_pz_create;
+extern typeof(dat_pz_query) dapl_pz_query;
+extern typeof(dat_pz_free) dapl_pz_free;
 void dapl_pz_revoke(void *handle);
 
 /* lmr.c */
-typeof(dat_ia_memtype_hint) dapl_ia_memtype_hint;
-typeof(dat_lmr_kcreate) dapl_lmr_kcreate;
-typeof(dat_lmr_query) dapl_lmr_query;
-typeof(dat_lmr_sync_rdma_read) dapl_lmr_sync_rdma_read;
-typeof(dat_lmr_sync_rdma_write) dapl_lmr_sync_rdma_write;
-typeof(dat_lmr_free) dapl_lmr_free;
+extern typeof(dat_ia_memtype_hint) dapl_ia_memtype_hint;
+extern typeof(dat_lmr_kcreate) dapl_lmr_kcreate;
+extern typeof(dat_lmr_query) dapl_lmr_query;
+extern typeof(dat_lmr_sync_rdma_read) dapl_lmr_sync_rdma_read;
+extern typeof(dat_lmr_sync_rdma_write) dapl_lmr_sync_rdma_write;
+extern typeof(dat_lmr_free) dapl_lmr_free;
 void dapl_lmr_revoke(void *handle);
 void dapl_lmr_destroy(struct dat_lmr *lmr);
 int dapl_access(enum dat_mem_priv_flags privileges);
@@ -370,20 +370,20 @@ u32 dapl_gather(struct dat_ia *ia, const struct dat_pz *pz,
 		enum dat_mem_priv_flags needed, struct dapl_iov *result);
 
 /* rmr.c */
-typeof(dat_rmr_create) dapl_rmr_create;
-typeof(dat_rmr_query) dapl_rmr_query;
-typeof(dat_rmr_bind) dapl_rmr_bind;
-typeof(dat_rmr_free) dapl_rmr_free;
+extern typeof(dat_rmr_create) dapl_rmr_create;
+extern typeof(dat_rmr_query) dapl_rmr_query;
+extern typeof(dat_rmr_bind) dapl_rmr_bind;
+extern typeof(dat_rmr_free) dapl_rmr_free;
 void dapl_rmr_revoke(void *handle);
 void dapl_rmr_renew(struct dat_rmr *rmr);
 void dapl_rmr_settle(const struct dapl_dto *dto, struct dat_evd *evd,
 		     bool notify);
 
 /* dto.c */
-typeof(dat_ep_post_send) dapl_ep_post_send;
-typeof(dat_ep_post_recv) dapl_ep_post_recv;
-typeof(dat_ep_post_rdma_read) dapl_ep_post_rdma_read;
-typeof(dat_ep_post_rdma_write) dapl_ep_post_rdma_write;
+extern typeof(dat_ep_post_send) dapl_ep_post_send;
+extern typeof(dat_ep_post_recv) dapl_ep_post_recv;
+extern typeof(dat_ep_post_rdma_read) dapl_ep_post_rdma_read;
+extern typeof(dat_ep_post_rdma_write) dapl_ep_post_rdma_write;
 bool dapl_queue_alloc(struct dapl_queue *queue, u32 size, u32 max_sge);
 bool dapl_queue_move(struct dapl_queue *to, const struct dapl_queue *from);
 void dapl_queue_free(struct dapl_queue *queue);
@@ -399,12 +399,12 @@ void dapl_dto_renew_rmrs(struct dat_ep *ep);
 void dapl_dto_flush(struct dat_ep *ep);
 
 /* srq.c */
-typeof(dat_srq_create) dapl_srq_create;
-typeof(dat_srq_query) dapl_srq_query;
-typeof(dat_srq_resize) dapl_srq_resize;
-typeof(dat_srq_set_lw) dapl_srq_set_lw;
-typeof(dat_srq_post_recv) dapl_srq_post_recv;
-typeof(dat_srq_free) dapl_srq_free;
+extern typeof(dat_srq_create) dapl_srq_create;
+extern typeof(dat_srq_query) dapl_srq_query;
+extern typeof(dat_srq_resize) dapl_srq_resize;
+extern typeof(dat_srq_set_lw) dapl_srq_set_lw;
+extern typeof(dat_srq_post_recv) dapl_srq_post_recv;
+extern typeof(dat_srq_free) dapl_srq_free;
 void dapl_srq_revoke(void *handle);
 void dapl_srq_destroy(struct dat_srq *srq);
 

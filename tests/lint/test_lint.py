@@ -78,9 +78,14 @@ def test_clang_format(c_files):
     lint("clang-format", "--dry-run", "--Werror", *c_files)
 
 
+def is_for_the_kernel_only(path):
+    """plain.h gives programs the macros that checkpatch's advice takes for granted."""
+    return path.parts[0] == "kernel" and path.name != "plain.h"
+
+
 @pytest.mark.parametrize("where", ["kernel", "elsewhere"])
 def test_checkpatch(c_files, checkers, where):
-    paths = [str(path) for path in c_files if (path.parts[0] == "kernel") == (where == "kernel")]
+    paths = [str(path) for path in c_files if is_for_the_kernel_only(path) == (where == "kernel")]
     ignore = "" if where == "kernel" else f"--ignore {KERNEL_ONLY_ADVICE}"
     result = checkers.run(
         f"cd tree; printf '%s\\0' {shlex.join(paths)} | xargs -0 -n 8 -P $(nproc) "
