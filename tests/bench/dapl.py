@@ -23,11 +23,14 @@ ROWS = [rxe.Row("dapl-offload", VERBS, GBITS, target=3, offload=True),
 
 
 def figure(output: str) -> float:
-    """Of either program, in Gb/s. The megabytes of dapltest have 2^20 bytes."""
+    """Of either program, in Gb/s.
+
+    dapltest prints 30.01 as 30.1, which matters less in its operations than in its megabytes.
+    """
     if ours := re.search(r"^Bandwidth: .* (\d+) bytes in (\d+) us", output, re.MULTILINE):
         return int(ours[1]) * 8 / int(ours[2]) / 1e3
-    if theirs := re.search(r"^ *Bandwidth *: +([\d.]+) MB/Sec", output, re.MULTILINE):
-        return float(theirs[1]) * 2**20 * 8 / 1e9
+    if theirs := re.search(r"^ *Operation Throughput *: ([\d.]+) ops/sec", output, re.MULTILINE):
+        return float(theirs[1]) * SIZE * 8 / 1e9
     raise OutputError("bandwidth", output)
 
 
