@@ -3,12 +3,12 @@ project(
   'weft', 'c',
   version: run_command('../scripts/version', check: true).stdout().strip(),
   license: 'GPL-2.0-only',
-  meson_version: '>= 0.57',
+  meson_version: '>= 0.53',
   default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
 )
 
-# Reading the file makes a new version reconfigure the build.
-import('fs').read('../ansible/galaxy.yml')
+# Copying the file makes a new version reconfigure the build.
+configure_file(input: '../ansible/galaxy.yml', output: 'galaxy.yml', copy: true)
 
 add_project_arguments(
   '-D_GNU_SOURCE',
@@ -28,7 +28,13 @@ subdir('kdapltest')
 subdir('ofed_info')
 subdir('openibd')
 subdir('rds-tools')
+subdir('weft-doctor')
 subdir('weft-switchd')
+
+foreach command : ['ibdev2netdev', 'ofed_info', 'openibd', 'weft-doctor']
+  install_data('completion.bash', rename: command,
+               install_dir: get_option('datadir') / 'bash-completion/completions')
+endforeach
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()

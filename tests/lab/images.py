@@ -21,8 +21,8 @@ SYSTEM_PACKAGES = """
 
 TEST_PACKAGES = """
     dapl2-utils fio ibverbs-providers ibverbs-utils infiniband-diags iperf3 iputils-ping
-    libfabric-bin libmnl0 nfs-common nfs-kernel-server nvme-cli opensm perftest python3-pyverbs
-    qperf rdma-core rdmacm-utils strace tcpdump ucx-utils
+    libfabric-bin libjansson4 libmnl0 nfs-common nfs-kernel-server nvme-cli opensm perftest
+    python3-pyverbs qperf rdma-core rdmacm-utils strace tcpdump ucx-utils
 """.split()
 
 # Each of these costs seconds of an emulated boot, or wakes up in the middle of a test.

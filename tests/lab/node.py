@@ -69,6 +69,15 @@ cat /sys/kernel/debug/kmemleak
 echo clear >/sys/kernel/debug/kmemleak
 """
 
+# Live objects only, once those that wait for a grace period have gone.
+KERNEL_BYTES = """
+sleep 2
+echo 3 >/proc/sys/vm/drop_caches
+echo 1 | tee /sys/kernel/slab/*/shrink >/dev/null
+awk 'FILENAME ~ /slabinfo/ { sum += $2 * $4 } /^VmallocUsed/ { sum += $2 * 1024 }
+     END { printf "%d", sum }' /proc/slabinfo /proc/meminfo
+"""
+
 
 def _validate(stack: Stack) -> None:
     if stack not in STACKS:
@@ -252,6 +261,9 @@ class Node:
     @property
     def console(self) -> str:
         return self._console.text
+
+    def kernel_bytes(self) -> int:
+        return int(self.run(KERNEL_BYTES).stdout)
 
     def check(self) -> None:
         """Raise KernelError for what the kernel has complained of since the last check."""

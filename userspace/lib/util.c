@@ -13,7 +13,7 @@ void out_of_memory(void)
 	errx(EXIT_FAILURE, "out of memory");
 }
 
-static PRINTF_LIKE(1, 0) char *xvasprintf(const char *fmt, va_list args)
+char *xvasprintf(const char *fmt, va_list args)
 {
 	char *text;
 

@@ -3,6 +3,7 @@
 #ifndef WEFT_UTIL_H
 #define WEFT_UTIL_H
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
@@ -19,6 +20,7 @@ int finish_output(int status);
 /* These end the program when memory runs out. */
 _Noreturn void out_of_memory(void);
 char *xasprintf(const char *fmt, ...) PRINTF_LIKE(1, 2);
+char *xvasprintf(const char *fmt, va_list args) PRINTF_LIKE(1, 0);
 void *xcalloc(size_t count, size_t size);
 void *xextend(void *bytes, size_t old_size, size_t size, int fill);
 void *xgrow(void *array, size_t count, size_t size);

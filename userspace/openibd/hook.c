@@ -8,14 +8,17 @@
 #include <unistd.h>
 
 #include "openibd.h"
+#include "pretend.h"
 #include "step.h"
-#include "util.h"
 
 static bool execute(char *path)
 {
 	char *const argv[] = { "sh", "-c", "\"$0\"", path, NULL };
 	int err, status;
 	pid_t pid;
+
+	if (pretend_to("run %s", path))
+		return true;
 
 	/* Through sh, as other OFEDs do, so that a hook needs no "#!". */
 	fflush(stdout);
@@ -31,9 +34,17 @@ static bool execute(char *path)
 	return !status;
 }
 
-bool hook_run(struct run *run, const char *name)
+bool hook_run(struct run *run, enum conf_hook hook)
 {
-	char *path = xasprintf(CONF_DIR "/%s-hook.sh", name);
+	static const char *const names[HOOK_COUNT] = {
+		[HOOK_PRE_START] = "pre-start",
+		[HOOK_POST_START] = "post-start",
+		[HOOK_PRE_STOP] = "pre-stop",
+		[HOOK_POST_STOP] = "post-stop",
+	};
+	const char *name = names[hook], *chosen = run->conf.hook[hook];
+	char *path = *chosen ? xasprintf("%s", chosen) :
+			       xasprintf(CONF_DIR "/%s-hook.sh", name);
 	int64_t before = step_clock();
 	bool ok = true;
 

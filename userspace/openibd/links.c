@@ -13,44 +13,24 @@
 #include <unistd.h>
 
 #include "openibd.h"
+#include "record.h"
 #include "step.h"
 #include "sysfs.h"
 #include "util.h"
-
-/* It holds the device's index, which a later link of that name cannot have. */
-#define MARK_PATH RUN_DIR "/%s.link"
-
-static void mark_as_ours(const struct nldev_device *link)
-{
-	char index[16];
-	int err;
-
-	snprintf(index, sizeof(index), "%u\n", link->index);
-	err = sysfs_write(index, MARK_PATH, link->name);
-	if (err)
-		say("note: cannot record %s in " RUN_DIR ": %s", link->name,
-		    strerror(-err));
-}
-
-static bool take_mark(const struct nldev_device *link)
-{
-	bool ours = sysfs_read_number(MARK_PATH, link->name) == link->index;
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), MARK_PATH, link->name);
-	unlink(path);
-	return ours;
-}
 
 /* The port's GUID comes from this, so it must not depend on what is up yet. */
 static void choose_soft_ib_netdev(const struct conf *conf,
 				  char netdev[IF_NAMESIZE])
 {
 	const char *named = conf->netdev_count ? conf->netdev[0] : "";
-	struct sysfs_dir all = sysfs_list("/sys/class/net");
+	struct sysfs_dir all;
 
 	snprintf(netdev, IF_NAMESIZE, "%s",
 		 conf->soft_ib_netdev[0] ? conf->soft_ib_netdev : named);
+	if (netdev[0])
+		return;
+
+	all = sysfs_list("/sys/class/net");
 	for (int i = 0; i < all.count && !netdev[0]; i++) {
 		const char *name = all.entry[i]->d_name;
 		char path[PATH_MAX];
@@ -116,17 +96,19 @@ void links_await_netdevs(const struct run *run, int64_t deadline)
 	}
 }
 
-static bool add_link(struct run *run, const struct nldev_device *link)
+bool links_add(struct run *run, const struct nldev_device *link)
 {
 	int err = step_add_link(link, run_deadline(run));
 
 	/* The caller saw no such link, so it is one that is half deleted. */
-	if (err == -EEXIST || err == -ENFILE)
+	if (err == -EEXIST || err == -ENFILE) {
 		say("cannot create %s on %s while the old link lingers; once its users have ended, run \"openibd start\"",
 		    link->name, link->rxe_netdev);
-	else if (err)
+	} else if (err) {
 		say("cannot create %s on %s: %s; see \"rdma link\" and \"dmesg\"",
 		    link->name, link->rxe_netdev, strerror(-err));
+		run->broke |= err != -ENODEV;
+	}
 	return !err;
 }
 
@@ -134,7 +116,7 @@ static bool ensure_link(struct run *run, const struct nldev_device *want)
 {
 	const struct nldev_device *there, *namesake;
 
-	there = node_link_like(&run->node, want);
+	there = link_like(&run->node.devices, want);
 	namesake = node_device(&run->node, want->name);
 	if (there) {
 		if (there != namesake)
@@ -147,59 +129,64 @@ static bool ensure_link(struct run *run, const struct nldev_device *want)
 		    want->name, want->rxe_netdev, want->name);
 		return false;
 	}
-	return netdev_exists(run, want) && add_link(run, want);
+	return netdev_exists(run, want) && links_add(run, want);
 }
 
-/* Leaves run->node up to date. */
-bool links_create(struct run *run)
+/* Those of the file, on @netdev or on all if it is NULL. Updates run->node. */
+bool links_follow_file(struct run *run, const char *netdev)
 {
 	struct nldev_device want;
 	bool ok = true;
 
-	for (size_t i = 0; i < run->kept.count; i++)
-		ok &= add_link(run, &run->kept.item[i]);
-
 	if (!node_survey(&run->node))
 		return false;
-	for (size_t n = 0; links_configured(&run->conf, n, &want); n++)
+	for (size_t n = 0; links_configured(&run->conf, n, &want); n++) {
+		if (netdev && strcmp(netdev, want.rxe_netdev))
+			continue;
+		/* First, so that a netdev that comes just now is not missed. */
+		record_netdev(want.rxe_netdev, run->conf_path);
 		ok &= ensure_link(run, &want);
+	}
 
 	if (!node_survey(&run->node))
 		return false;
 	for (size_t n = 0; links_configured(&run->conf, n, &want); n++) {
 		const struct nldev_device *link;
 
-		link = node_link_like(&run->node, &want);
+		link = link_like(&run->node.devices, &want);
 		if (link && !strcmp(link->name, want.name))
-			mark_as_ours(link);
+			record_link_as_ours(link);
 	}
 	return ok;
 }
 
-bool links_delete(struct run *run, int64_t deadline)
+bool links_create(struct run *run)
 {
-	const struct nldev_devices *devices = &run->node.devices;
-	struct {
-		pid_t *item;
-		size_t count;
-	} steps = { 0 };
 	bool ok = true;
 
+	if (!node_survey(&run->node))
+		return false;
+	for (size_t i = 0; i < run->kept.count; i++)
+		if (!link_like(&run->node.devices, &run->kept.item[i]))
+			ok &= links_add(run, &run->kept.item[i]);
+	return links_follow_file(run, NULL) && ok;
+}
+
+/* Delete the soft links among @devices. */
+bool links_delete(struct run *run, const struct nldev_devices *devices,
+		  int64_t deadline)
+{
+	pid_t *steps = xcalloc(devices->count + 1, sizeof(*steps));
+	bool ok = true;
+
+	for (size_t i = 0; i < devices->count; i++)
+		if (is_soft_link(&devices->item[i]))
+			steps[i] = step_begin_delete_link(&devices->item[i]);
+
 	for (size_t i = 0; i < devices->count; i++) {
-		const struct nldev_device *dev = &devices->item[i];
-
-		*list_append(&steps) = is_soft_link(dev) ?
-					       step_begin_delete_link(dev) :
-					       0;
-	}
-
-	for (size_t i = 0; i < steps.count; i++) {
 		const struct nldev_device *link = &devices->item[i];
-		int err;
+		int err = step_finish(steps[i], deadline);
 
-		if (!steps.item[i])
-			continue;
-		err = step_finish(steps.item[i], deadline);
 		run->stuck |= err == -ETIMEDOUT;
 		if (err == -ETIMEDOUT)
 			say("the kernel has not finished deleting %s; the link goes when its users close it",
@@ -207,10 +194,10 @@ bool links_delete(struct run *run, int64_t deadline)
 		else if (err)
 			say("cannot delete %s: %s; see \"dmesg\"", link->name,
 			    strerror(-err));
-		else if (!take_mark(link))
-			*list_append(&run->kept) = *link;
+		else
+			record_forget_link(link);
 		ok &= !err;
 	}
-	free(steps.item);
+	free(steps);
 	return ok;
 }

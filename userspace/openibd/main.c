@@ -10,11 +10,11 @@
 #include <unistd.h>
 
 #include "openibd.h"
+#include "pretend.h"
+#include "record.h"
 #include "step.h"
-#include "util.h"
 
-#define DEFAULT_CONF CONF_DIR "/openib.conf"
-#define LOCK_PATH    RUN_DIR "/lock"
+#define LOCK_PATH RUN_DIR "/lock"
 
 static const struct action {
 	const char *name;
@@ -34,7 +34,7 @@ static const struct action {
 };
 
 static const char usage[] =
-	"Usage: openibd [--boot] ACTION\n"
+	"Usage: openibd [--boot] [--dry-run] [--json] ACTION\n"
 	"\n"
 	"  start          load the RDMA stack, and make the links of RXE_NETDEVS\n"
 	"  stop           undo that; refuse while the stack is in use\n"
@@ -44,11 +44,14 @@ static const char usage[] =
 	"                 go ahead even in use, which ends every connection\n"
 	"\n"
 	"  --boot         obey ONBOOT, and wait for late network interfaces\n"
+	"  -n, --dry-run  check as usual, and only say what would be done\n"
+	"  --json         for status: print JSON\n"
+	"  --plug NETDEV  make the links that a start wanted on a late interface\n"
 	"  --inbox-nfs    succeed if inbox's NFS/RDMA server is the one to load\n"
 	"  -h, --help     show this text\n"
 	"  -V, --version  show the version\n"
 	"\n"
-	"Settings are in " DEFAULT_CONF ", or in $OPENIBD_CONFIG.\n";
+	"Settings are in " CONF_PATH ", or in $" CONF_ENV ".\n";
 
 static enum lsb_code usage_error(void)
 {
@@ -68,14 +71,7 @@ static void report_conf(void *data, unsigned int line, const char *text)
 
 static bool read_conf(struct run *run)
 {
-	const char *chosen = getenv("OPENIBD_CONFIG");
-
-	conf_set_defaults(&run->conf);
-	run->conf_path = chosen && *chosen ? chosen : DEFAULT_CONF;
-	if (run->conf_path != chosen && access(DEFAULT_CONF, F_OK) &&
-	    errno == ENOENT)
-		return true;
-	return conf_read(&run->conf, run->conf_path, report_conf, run);
+	return conf_load(&run->conf, run->conf_path, report_conf, run);
 }
 
 /*
@@ -126,11 +122,12 @@ static enum lsb_code perform(struct run *run, const struct action *action)
 		    action->verb);
 		return LSB_FAILED;
 	}
-	if (!take_turn())
+	if (!pretending && !take_turn())
 		return LSB_FAILED;
 
-	/* A reader that goes away must not end a restart half way. */
+	/* A reader or a terminal that goes away must not end a restart half way. */
 	signal(SIGPIPE, ignore_signal);
+	signal(SIGHUP, ignore_signal);
 	signal(SIGCHLD, SIG_DFL);
 
 	run->verb = action->verb;
@@ -138,14 +135,48 @@ static enum lsb_code perform(struct run *run, const struct action *action)
 	run->force = action->force || run->conf.force_mode;
 	run->began = step_clock();
 	step_set_urgent(true);
+	undo_recover(run);
 	return action->run(run);
+}
+
+static enum lsb_code plug(struct run *run)
+{
+	static const struct action action = { "plug", "start", action_plug,
+					      false };
+	static char path[PATH_MAX];
+
+	if (!record_read_netdev(run->netdev, path))
+		return LSB_OK;
+	run->conf_path = path;
+	return perform(run, &action);
+}
+
+static enum lsb_code dispatch(struct run *run, const char *name)
+{
+	if (run->json && strcmp(name, "status")) {
+		say("only status takes --json");
+		return LSB_USAGE;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(actions); i++)
+		if (!strcmp(name, actions[i].name))
+			return perform(run, &actions[i]);
+
+	if (!strcmp(name, "reload")) {
+		say("cannot reload; \"start\" adds new links, and \"restart\" applies everything");
+		return LSB_UNIMPLEMENTED;
+	}
+	say("unknown action \"%s\"", name);
+	return usage_error();
 }
 
 int main(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "boot", no_argument, NULL, 'b' },
-		{ "inbox-nfs", no_argument, NULL, 'n' },
+		{ "dry-run", no_argument, NULL, 'n' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "plug", required_argument, NULL, 'p' },
+		{ "inbox-nfs", no_argument, NULL, 'i' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'V' },
 		{ 0 }
@@ -153,12 +184,22 @@ int main(int argc, char **argv)
 	static struct run run;
 	int option;
 
-	while ((option = getopt_long(argc, argv, "hV", options, NULL)) != -1) {
+	run.conf_path = conf_path();
+	while ((option = getopt_long(argc, argv, "hnV", options, NULL)) != -1) {
 		switch (option) {
 		case 'b':
 			run.boot = true;
 			break;
 		case 'n':
+			pretending = true;
+			break;
+		case 'j':
+			run.json = true;
+			break;
+		case 'p':
+			run.netdev = optarg;
+			break;
+		case 'i':
 			read_conf(&run);
 			return nfs_wants_ours(&run.conf) ? LSB_FAILED : LSB_OK;
 		case 'h':
@@ -171,17 +212,7 @@ int main(int argc, char **argv)
 			return usage_error();
 		}
 	}
-	if (argc - optind != 1)
+	if (argc - optind != !run.netdev)
 		return usage_error();
-
-	for (size_t i = 0; i < ARRAY_SIZE(actions); i++)
-		if (!strcmp(argv[optind], actions[i].name))
-			return perform(&run, &actions[i]);
-
-	if (!strcmp(argv[optind], "reload")) {
-		say("cannot reload; \"start\" adds new links, and \"restart\" applies everything");
-		return LSB_UNIMPLEMENTED;
-	}
-	say("unknown action \"%s\"", argv[optind]);
-	return usage_error();
+	return run.netdev ? plug(&run) : dispatch(&run, argv[optind]);
 }

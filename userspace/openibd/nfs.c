@@ -16,9 +16,9 @@
 
 enum module_origin nfs_server(void)
 {
-	if (module_loaded(OURS).origin)
+	if (node_module(OURS).origin)
 		return MODULE_WEFT;
-	return module_loaded(INBOX).origin ? MODULE_INBOX : MODULE_ABSENT;
+	return node_module(INBOX).origin ? MODULE_INBOX : MODULE_ABSENT;
 }
 
 bool nfs_wants_ours(const struct conf *conf)
@@ -31,7 +31,7 @@ static int unload_inbox(struct run *run, int64_t give_up, int64_t deadline)
 {
 	int err = 0;
 
-	if (module_loaded(INBOX).origin) {
+	if (node_module(INBOX).origin) {
 		err = step_unload(INBOX, give_up, deadline);
 		run->owes_rpcrdma |= !err;
 	}
@@ -57,6 +57,18 @@ static void install_ours(struct run *run)
 		step_load(OURS, deadline);
 }
 
+/* Without the rule that has Weft's server load first. */
+void nfs_put_back(struct run *run)
+{
+	static const struct stack_module inbox = {
+		.name = INBOX,
+		.inbox = "net/sunrpc/xprtrdma",
+	};
+
+	if (!node_module(INBOX).origin)
+		step_load_inbox(&inbox, run_deadline(run));
+}
+
 bool nfs_bring_up(struct run *run)
 {
 	bool wanted = run->conf.load[STACK_SVCRDMA];
@@ -75,10 +87,12 @@ bool nfs_bring_up(struct run *run)
 	    (wanted && !nfs_wants_ours(&run->conf)))
 		return true;
 
-	if (server == MODULE_ABSENT || (wanted && !module_is_pinned(INBOX)))
+	if (server == MODULE_ABSENT || (wanted && !module_is_pinned(INBOX))) {
 		say("cannot load " OURS "; see \"dmesg\"");
-	else
+		run->broke = true;
+	} else {
 		say("%s NFS/RDMA server is still in charge; stop nfs-server, unmount what uses RDMA, and run \"openibd start\"",
 		    wanted ? "inbox's" : "Weft's");
+	}
 	return false;
 }

@@ -3,7 +3,12 @@
 #include <string.h>
 
 #include "node.h"
-#include "util.h"
+#include "pretend.h"
+
+struct module_copy node_module(const char *name)
+{
+	return pretending ? pretend_module(name) : module_loaded(name);
+}
 
 bool node_survey(struct node *node)
 {
@@ -11,9 +16,10 @@ bool node_survey(struct node *node)
 
 	node_free(node);
 	for (size_t i = 0; i < STACK_COUNT; i++)
-		node->loaded[i] = module_loaded(stack_modules[i].name);
+		node->loaded[i] = node_module(stack_modules[i].name);
 
-	err = nldev_list_devices(&node->devices);
+	err = pretending ? pretend_list_devices(&node->devices) :
+			   nldev_list_devices(&node->devices);
 	if (err)
 		say("cannot list the RDMA devices: %s", strerror(-err));
 	return !err;
@@ -39,11 +45,11 @@ const struct nldev_device *node_device(const struct node *node,
 	return NULL;
 }
 
-const struct nldev_device *node_link_like(const struct node *node,
-					  const struct nldev_device *like)
+const struct nldev_device *link_like(const struct nldev_devices *devices,
+				     const struct nldev_device *like)
 {
-	for (size_t i = 0; i < node->devices.count; i++) {
-		const struct nldev_device *dev = &node->devices.item[i];
+	for (size_t i = 0; i < devices->count; i++) {
+		const struct nldev_device *dev = &devices->item[i];
 
 		if (is_soft_link(dev) && dev->soft_ib == like->soft_ib &&
 		    !strcmp(dev->rxe_netdev, like->rxe_netdev))

@@ -12,6 +12,9 @@ struct node {
 	struct nldev_devices devices;
 };
 
+/* What is loaded at this moment. */
+struct module_copy node_module(const char *name);
+
 /* Fill or refresh @node, which starts out zeroed. Reports its own failure. */
 bool node_survey(struct node *node);
 void node_free(struct node *node);
@@ -23,8 +26,8 @@ const struct nldev_device *node_device(const struct node *node,
 				       const char *name);
 
 /* The link of @like's type on its netdev, whatever its name. */
-const struct nldev_device *node_link_like(const struct node *node,
-					  const struct nldev_device *like);
+const struct nldev_device *link_like(const struct nldev_devices *devices,
+				     const struct nldev_device *like);
 
 static inline bool is_soft_link(const struct nldev_device *dev)
 {

@@ -47,6 +47,7 @@ struct stack_module {
 	const char *key; /* in openib.conf; modules may share one */
 	bool by_default;
 	enum stack_set set;
+	const char *inbox; /* the folder of the module that ours shadows */
 };
 
 extern const struct stack_module stack_modules[STACK_COUNT];

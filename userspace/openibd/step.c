@@ -2,17 +2,22 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "module.h"
+#include "pretend.h"
+#include "record.h"
 #include "step.h"
 #include "sysfs.h"
 
 #define PAUSE_MS    10
 #define URGENT_NICE (-15)
+
+/* Each step has a shared lock on it, which may outlive its run. */
+#define STEPS_PATH RUN_DIR "/steps"
 
 int64_t step_clock(void)
 {
@@ -52,6 +57,20 @@ static void let_go_of_caller(void)
 		_exit(errno);
 }
 
+static int open_steps(void)
+{
+	return open(STEPS_PATH, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+}
+
+void step_await_orphans(int64_t deadline)
+{
+	int fd = open_steps();
+
+	while (flock(fd, LOCK_EX | LOCK_NB) && step_clock() < deadline)
+		step_pause();
+	close(fd);
+}
+
 /* As fork(), but with -errno. The child exits with the errno of its step. */
 static pid_t step_fork(void)
 {
@@ -59,8 +78,10 @@ static pid_t step_fork(void)
 
 	if (pid < 0)
 		return -errno;
-	if (!pid)
+	if (!pid) {
 		let_go_of_caller();
+		flock(open_steps(), LOCK_SH);
+	}
 	return pid;
 }
 
@@ -69,7 +90,7 @@ int step_finish(pid_t step, int64_t deadline)
 	int status;
 	pid_t done;
 
-	if (step < 0)
+	if (step <= 0)
 		return step;
 	while (!(done = waitpid(step, &status, WNOHANG))) {
 		if (step_clock() >= deadline)
@@ -83,10 +104,22 @@ int step_finish(pid_t step, int64_t deadline)
 
 int step_load(const char *module, int64_t deadline)
 {
+	pid_t step;
+
+	if (pretending)
+		return pretend_load(module);
+	step = step_fork();
+	if (!step)
+		_exit(-module_load(module));
+	return step_finish(step, deadline);
+}
+
+int step_load_inbox(const struct stack_module *mod, int64_t deadline)
+{
 	pid_t step = step_fork();
 
 	if (!step)
-		_exit(-module_load(module));
+		_exit(-module_load_inbox(mod->name, mod->inbox));
 	return step_finish(step, deadline);
 }
 
@@ -102,8 +135,11 @@ static int unload_patiently(const char *module, int64_t give_up)
 
 int step_unload(const char *module, int64_t give_up, int64_t deadline)
 {
-	pid_t step = step_fork();
+	pid_t step;
 
+	if (pretending)
+		return pretend_unload(module);
+	step = step_fork();
 	if (!step)
 		_exit(-unload_patiently(module, give_up));
 	return step_finish(step, deadline);
@@ -122,8 +158,11 @@ static int add_link(const struct nldev_device *link)
 
 int step_add_link(const struct nldev_device *link, int64_t deadline)
 {
-	pid_t step = step_fork();
+	pid_t step;
 
+	if (pretending)
+		return pretend_add_link(link);
+	step = step_fork();
 	if (!step)
 		_exit(-add_link(link));
 	return step_finish(step, deadline);
@@ -131,8 +170,11 @@ int step_add_link(const struct nldev_device *link, int64_t deadline)
 
 int step_describe(const char *device, const char *text, int64_t deadline)
 {
-	pid_t step = step_fork();
+	pid_t step;
 
+	if (pretend_to("describe %s as \"%s\"", device, text))
+		return 0;
+	step = step_fork();
 	if (!step)
 		_exit(-sysfs_write(text, "/sys/class/infiniband/%s/node_desc",
 				   device));
@@ -141,8 +183,11 @@ int step_describe(const char *device, const char *text, int64_t deadline)
 
 pid_t step_begin_delete_link(const struct nldev_device *link)
 {
-	pid_t step = step_fork();
+	pid_t step;
 
+	if (pretending)
+		return pretend_delete_link(link);
+	step = step_fork();
 	if (!step)
 		_exit(-nldev_delete_link(link->index));
 	return step;

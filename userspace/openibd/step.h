@@ -5,7 +5,7 @@
  * A step can block in the kernel beyond the reach of any signal, so it runs in
  * a child, which openibd abandons when time is up. Such a step returns
  * -ETIMEDOUT, and completes by itself once the kernel lets it. Otherwise steps
- * return 0 or -errno. They print nothing.
+ * return 0 or -errno. They print nothing, but see pretend.h.
  */
 #ifndef WEFT_STEP_H
 #define WEFT_STEP_H
@@ -14,6 +14,7 @@
 #include <stdint.h>
 
 #include "nldev.h"
+#include "stack.h"
 
 /* A deadline is a value of this clock, which counts milliseconds. */
 int64_t step_clock(void);
@@ -22,7 +23,11 @@ void step_pause(void);
 /* Run ahead of the load that we have come to interrupt, or no longer. */
 void step_set_urgent(bool urgent);
 
+/* Wait for the steps of a run that was killed. */
+void step_await_orphans(int64_t deadline);
+
 int step_load(const char *module, int64_t deadline);
+int step_load_inbox(const struct stack_module *mod, int64_t deadline);
 int step_add_link(const struct nldev_device *link, int64_t deadline);
 int step_describe(const char *device, const char *text, int64_t deadline);
 

@@ -13,6 +13,12 @@
 #include "fabric.h"
 #include "inet.h"
 
+/* RHEL 8 has these in its kernel, and not in its C library. */
+#ifndef UDP_GRO
+#define UDP_SEGMENT 103
+#define UDP_GRO	    104
+#endif
+
 #define SOCKET_BUFFER	  (8 << 20)
 #define RECEIVE_BUDGET	  64
 #define TRAIN_MAX_PACKETS 64

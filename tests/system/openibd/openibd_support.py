@@ -2,6 +2,7 @@
 """What the openibd tests do to a node, and how they look at it without openibd."""
 
 import re
+from contextlib import contextmanager
 
 from bench.programs import rping
 
@@ -47,6 +48,12 @@ def identities(node):
                                                       node.run("rdma dev").stdout, re.M)}
 
 
+def load_inbox(node):
+    node.run(LOAD_INBOX + "rdma link add rxe0 type rxe netdev eth0\n"
+             "rdma link add mine type rxe netdev eth1")
+    assert node.loaded_stack() == "inbox"
+
+
 def hook(node, name, script):
     path = f"/etc/infiniband/{name}-hook.sh"
     node.write(path, script + "\n")
@@ -86,3 +93,32 @@ def pid_of(node, job, name):
 
 def assert_carries_traffic(node):
     rping(node, node, node.addr, count=3)
+
+
+@contextmanager
+def altered(node, module, expression):
+    """Its file is edited by sed. kmod does not mind that it is left uncompressed."""
+    path = node.run(f"modinfo -n {module}").stdout.strip()
+    node.run(f"cp {path} /tmp/{module}.ko && "
+             f"xz -dcf /tmp/{module}.ko | LC_ALL=C sed '{expression}' >{path}")
+    try:
+        yield
+    finally:
+        node.run(f"cp /tmp/{module}.ko {path}")
+
+
+def upgraded(node, module):
+    return altered(node, module, "s/srcversion=./srcversion=-/")
+
+
+def unloadable(node, module):
+    return altered(node, module, "/vermagic=/s/ SMP / XXX /")
+
+
+@contextmanager
+def port_taken(node):
+    with node.spawn(["python3", "-c", "import signal, socket; s = socket.socket(2, 2); "
+                     "s.bind(('', 4791)); print('bound', flush=True); signal.pause()"]) as job:
+        job.wait_for_output("bound")
+        yield
+    node.wait_for("! grep -q :12B7 /proc/net/udp")

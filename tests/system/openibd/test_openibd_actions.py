@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """openibd and its companions, on a node with the packages installed."""
 
+import json
 import re
 
 import pytest
-from openibd_support import (CONF, LOAD_INBOX, LOAD_INBOX_RDS, LOADING, UNLOADING,
-                             assert_carries_traffic, hold, hook, identities, links, open_rds_socket,
-                             openibd, openibd_within_10s, serve)
+from openibd_support import (CONF, LOAD_INBOX_RDS, LOADING, UNLOADING, assert_carries_traffic, hold,
+                             hook, identities, links, load_inbox, open_rds_socket, openibd,
+                             openibd_within_10s, serve)
 
 from lab import NodeSpec, host, images, network
 
@@ -48,6 +49,19 @@ def test_start_and_stop(node):
     openibd(node, "status", 3)
     # Hardware adapters need these.
     node.run("cd /sys/module && ls -d ib_core ib_uverbs rdma_ucm && [ ! -d ib_umad ]")
+
+
+def test_status_as_json(node):
+    node.write(CONF, 'RXE_NETDEVS="eth0 absent"\n')
+    assert not json.loads(openibd(node, "status --json", 3).stdout)["loaded"]
+    openibd(node, "start", 1)
+    status = json.loads(openibd(node, "status --json").stdout)
+    assert (status["loaded"], status["nfs_server"]) == (True, "weft")
+    assert {"name": "rdma_rxe", "origin": "weft", "version": f"{VERSION}-weft",
+            "restart_loads": None} in status["modules"]
+    assert [(link["name"], link["netdev"], link["state"]) for link in status["links"]] == [
+        ("rxe0", "eth0", "ACTIVE"), ("rxe1", "absent", "missing")]
+    openibd(node, "stop --json", 2)
 
 
 def test_start_again_only_adds_what_is_missing(started):
@@ -168,12 +182,6 @@ def test_force_stop_kills_no_process(started, action, setting):
 
 
 # Inbox's module
-
-
-def load_inbox(node):
-    node.run(LOAD_INBOX + "rdma link add rxe0 type rxe netdev eth0\n"
-             "rdma link add mine type rxe netdev eth1")
-    assert node.loaded_stack() == "inbox"
 
 
 def test_start_swaps_an_idle_inbox(node):
@@ -302,6 +310,18 @@ def test_another_file_as_windows_saves_it(node):
     node.run("rmmod ib_srp")
 
 
+def test_a_file_with_the_keys_of_mlnx_ofed(node):
+    foreign = """NODE_DESC_UPDATE_TIMEOUT=120 RUN_AFFINITY_TUNER=no RUN_SYSCTL=no UCM_LOAD=yes
+        MLX4_LOAD=yes MLX5_LOAD=yes SET_IPOIB_CM=auto E_IPOIB_LOAD=no SDP_LOAD=no""".split()
+    node.write(CONF, "\n".join([*foreign, "ONBOOT=yes", "NODE_DESC=$(hostname -s)",
+                                "OPENIBD_POST_START=/tmp/my-hook", "RXE_NETDEVS=eth0"]))
+    node.run("echo echo hooked >/tmp/my-hook; chmod +x /tmp/my-hook")
+    result = openibd(node, "start")
+    assert result.stderr.count("means nothing to Weft") == len(foreign)
+    assert result.stdout == LOADING + "hooked\n"
+    assert node.read("/sys/class/infiniband/rxe0/node_desc") == node.run("uname -n").stdout
+
+
 @pytest.mark.parametrize("prepare, complaint", [("rm -f", "No such file"),
                                                 ("truncate -s 100G", "over 256 KiB")])
 def test_an_unusable_file(node, prepare, complaint):
@@ -391,7 +411,7 @@ def test_ibdev2netdev(node):
 def test_ofed_info_lists_what_is_installed(node):
     listing = node.run("ofed_info -l").stdout
     packages = dict(line.split() for line in listing.splitlines())
-    assert {packages[name] for name in ("weft", "weft-dkms", "weft-rds-tools",
-                                        "weft-tools")} == {VERSION}
+    for name in "weft", "weft-dkms", "weft-rds-tools", "weft-tools":
+        assert re.fullmatch(rf"{VERSION}\+\d{{14}}", packages[name])
     assert {"rdma-core", "opensm"} <= packages.keys() and "bash" not in packages
     assert node.run("ofed_info").stdout == f"weft-{VERSION}:\n\n{listing}"

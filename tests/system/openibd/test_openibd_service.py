@@ -18,6 +18,15 @@ def test_from_boot_to_removal(new_lab):
     assert "ordering cycle" not in node.run("journalctl -b _PID=1").stdout
     assert_carries_traffic(node)
 
+    node.run("echo 'RXE_NETDEVS=\"eth0 late\"' >/tmp/late.conf")
+    assert node.run("OPENIBD_CONFIG=/tmp/late.conf openibd start", check=False).returncode == 1
+    for command in "ip link add late type veth", "ip link add early type veth && " \
+                   "ip link set early name late":
+        node.run(command)
+        node.wait_for("rdma link | grep -q 'rxe1/1 .* netdev late'")
+        node.run("ip link del late")
+        node.wait_for("[ ! -e /sys/class/infiniband/rxe1 ]")
+
     node.run("systemctl stop openibd")
     assert node.loaded_stack() is None
     node.run("systemctl start openibd")

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <limits.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -6,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -186,8 +188,8 @@ static void bad_lines_are_named(void **state)
 	expect_error("ONBOOT=", 1, "write yes or no");
 	expect_error("ONBOOT=yes; reboot", 1, "write yes or no");
 	expect_error("RXE_NETDEVS=\"eth0\n", 1, "closing \"");
-	expect_error("NODE_DESC=$(hostname)", 1, "never executed");
-	expect_error("NODE_DESC=\"`hostname`\"", 1, "never executed");
+	expect_error("NODE_DESC=$(hostname -f)", 1, "never executed");
+	expect_error("NODE_DESC=\"`hostname` `id`\"", 1, "never executed");
 	expect_error("POST_START_DELAY=-1", 1, "whole seconds");
 	expect_error("POST_START_DELAY=1.5", 1, "whole seconds");
 	expect_error("POST_START_DELAY=3601", 1, "whole seconds");
@@ -240,23 +242,74 @@ static void limits_hold_at_their_edges(void **state)
 	assert_int_equal(reports.count, CONF_MAX_ERRORS);
 }
 
+static void expect_description(const char *value, const char *expected)
+{
+	char line[128];
+
+	snprintf(line, sizeof(line), "NODE_DESC=%s", value);
+	expect_ok(line);
+	assert_string_equal(conf.node_desc, expected);
+}
+
+static void the_hosts_name_is_filled_in(void **state)
+{
+	char host[HOST_NAME_MAX + 1], text[128];
+
+	assert_int_equal(gethostname(host, sizeof(host)), 0);
+	expect_description("$(hostname)", host);
+	expect_description("${HOSTNAME}", host);
+	host[strcspn(host, ".")] = '\0';
+	expect_description("$(hostname -s)", host);
+	snprintf(text, sizeof(text), "a %s b", host);
+	expect_description("\"a `hostname -s` b\"", text);
+	expect_description("'$(hostname)'", "$(hostname)");
+	expect_error("NODE_DESC=$HOSTNAMES", 1, "never executed");
+	expect_error("RXE_NETDEVS=$(hostname)", 1, "never executed");
+}
+
+static void a_slip_gets_its_nearest_key(void **state)
+{
+	static const char *const notes[][2] = {
+		{ "RXE_NETDEV=eth0", "did you mean RXE_NETDEVS?" },
+		{ "rds_laod=yes", "did you mean RDS_LOAD?" },
+		{ "ON_BOOT=no", "did you mean ONBOOT?" },
+		{ "SDP_LOAD=yes", "means nothing" },
+		{ "UCM_LOAD=yes", "means nothing" },
+		{ "MLX5_LOAD=$(anything)", "means nothing" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(notes); i++) {
+		assert_true(parse(notes[i][0]));
+		expect_report(1, notes[i][1]);
+		assert_true(conf.onboot && !conf.netdev_count &&
+			    !conf.load[STACK_RDS]);
+	}
+}
+
+static void a_hook_is_an_absolute_path(void **state)
+{
+	expect_ok("OPENIBD_POST_STOP='/opt/my hook'");
+	assert_string_equal(conf.hook[HOOK_POST_STOP], "/opt/my hook");
+	expect_error("OPENIBD_PRE_START=hook.sh", 1, "absolute path");
+}
+
 static void only_text_files_are_read(void **state)
 {
 	assert_false(parse_bytes("\xff\xfeO\0N\0", 6));
 	expect_report(0, "UTF-16");
-	assert_false(conf_read(&conf, "/dev/zero", record, NULL));
+	assert_false(conf_load(&conf, "/dev/zero", record, NULL));
 	expect_report(0, "not a regular file");
-	assert_false(conf_read(&conf, "/nonexistent", record, NULL));
+	assert_false(conf_load(&conf, "/nonexistent", record, NULL));
 	expect_report(0, "No such file");
 }
 
 static void any_text_is_read_or_reported(void **state)
 {
 	static const char *const pieces[] = {
-		"RXE_NETDEVS=", "NODE_DESC=", "ONBOOT",	  "export", "=",
-		"\"",		"'",	      "\\",	  "#",	    " ",
-		"\n",		"\r",	      "$",	  ",",	    "eth0",
-		"yes",		"\xef",	      "\xbb\xbf",
+		"RXE_NETDEVS=", "NODE_DESC=", "ONBOOT", "export",   "=",
+		"\"",		"'",	      "\\",	"#",	    " ",
+		"\n",		"\r",	      "$",	",",	    "eth0",
+		"$HOSTNAME",	"yes",	      "\xef",	"\xbb\xbf",
 	};
 	unsigned int seed = 1;
 
@@ -277,6 +330,9 @@ int main(void)
 		cmocka_unit_test(every_key_is_read),
 		cmocka_unit_test(the_soft_switch_is_an_address),
 		cmocka_unit_test(flags_read_alike),
+		cmocka_unit_test(the_hosts_name_is_filled_in),
+		cmocka_unit_test(a_slip_gets_its_nearest_key),
+		cmocka_unit_test(a_hook_is_an_absolute_path),
 		cmocka_unit_test(netdev_lists_read_alike),
 		cmocka_unit_test(quoting_follows_the_shell),
 		cmocka_unit_test(bad_lines_are_named),
