@@ -18,6 +18,10 @@ Usage: ./build.sh COMMAND
                          build for a kernel tree, or for a kernel of the lab
   tools --out DIR        build the programs
   deb, rpm               build packages into dist/
+  deb|rpm --kernel-dir DIR | --modules DIR
+                         package the modules for one kernel: build them, or take these
+  repo --key KEY --url URL
+                         make a signed repository of dist/; see "repo --help"
   lab up|ssh|down        a cluster to play with; see "lab up --help"
   bench [NAME...]        measure Weft beside inbox and TCP
 
@@ -59,9 +63,21 @@ tools() {
 }
 
 packages() {
-	(($# == 1)) || misuse "$1 takes no arguments"
+	local build=("$tree/packaging/$1/build" "$tree/dist")
+
+	case $#:${2:-} in
+	1:) ;;
+	3:--modules) build+=("$3") ;;
+	3:--kernel-dir)
+		work=$(mktemp -d)
+		trap 'rm -rf "$work"' EXIT
+		build+=("$work")
+		;;
+	*) misuse "$1 takes nothing, --kernel-dir DIR or --modules DIR" ;;
+	esac
 	need userspace "packaging/$1"
-	"$tree/packaging/$1/build" "$tree/dist"
+	[[ ${2:-} != --kernel-dir ]] || modules --kernel-dir "$3" --out "$work"
+	"${build[@]}"
 }
 
 (($#)) || misuse "no command was given"
@@ -76,6 +92,10 @@ modules)
 	;;
 tools) tools "${@:2}" ;;
 deb | rpm) packages "$@" ;;
+repo)
+	need packaging/repo
+	exec "$tree/packaging/repo/build" "${@:2}"
+	;;
 bench)
 	need_root
 	exec "$python" -m bench "${@:2}"

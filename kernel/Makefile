@@ -24,16 +24,19 @@ $(error $(KDIR) has no Module.symvers; install that kernel's headers, or build i
 endif
 
 BUILD := $(abspath $(OUT))/build
+FOLDERS := $(sort $(shell ./select-modules $(KDIR)/.config | cut -d' ' -f1))
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 modules:
+	$(if $(FOLDERS),,$(error $(KDIR) cannot have any module of Weft))
 	mkdir -p $(BUILD)
-	cp -R --preserve=timestamps Kbuild compat conn dapl mad rds rxe svcrdma $(BUILD)
+	cp -R --preserve=timestamps Kbuild compat $(FOLDERS) $(BUILD)
 	+compat/probe $(KDIR) $(BUILD) $(JOBS)
 	$(MAKE) $(JOBS) -C $(KDIR) M=$(BUILD) WEFT_VERSION=$(WEFT_VERSION) \
+		WEFT_FOLDERS='$(FOLDERS)' \
 		WEFT_WERROR=$(WERROR) WEFT_FAULTS=$(FAULTS) $(CHECK_FLAGS) modules
-	cp $(BUILD)/*/*.ko $(OUT)
-	grep '\<dat_' $(BUILD)/Module.symvers >$(OUT)/Module.symvers
+	cp $(FOLDERS:%=$(BUILD)/%/*.ko) $(OUT)
+	sed -n '/\<dat_/p' $(BUILD)/Module.symvers >$(OUT)/Module.symvers
 
 clean:
 	rm -rf $(BUILD) $(OUT)/*.ko $(OUT)/Module.symvers

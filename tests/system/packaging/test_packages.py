@@ -6,8 +6,9 @@ import shutil
 import subprocess
 
 import pytest
+from packaging_support import dkms_modules, packaged
 
-from lab import host, images
+from lab import cache, host, images
 
 VERSION = host.run([host.TREE / "scripts/version"]).strip()
 
@@ -17,7 +18,8 @@ TOOLS = {
     "/usr/share/man/man5/openib.conf.5.gz", "/usr/share/man/man1/ofed_info.1.gz",
     "/usr/share/man/man1/ibdev2netdev.1.gz", "/usr/sbin/weft-switchd", "/usr/sbin/weft-switchctl",
     "/usr/share/man/man8/weft-switchd.8.gz", "/etc/infiniband/weft-switchd.conf",
-    "/usr/sbin/kdapltest", "/usr/share/man/man8/kdapltest.8.gz",
+    "/usr/sbin/kdapltest", "/usr/share/man/man8/kdapltest.8.gz", "/usr/sbin/weft-doctor",
+    "/usr/share/man/man8/weft-doctor.8.gz", "/usr/share/bash-completion/completions/openibd",
 }
 RDS_TOOLS = {path for name in ("rds-info", "rds-ping", "rds-stress")
              for path in (f"/usr/bin/{name}", f"/usr/share/man/man1/{name}.1.gz")}
@@ -68,10 +70,37 @@ def rpms(release):
     return build(release, "rpm")
 
 
+def digests(folder, pattern):
+    return {path.name: cache.digest([path]) for path in folder.glob(pattern)}
+
+
 @pytest.mark.full
-def test_debs_build_from_a_release(release):
-    built = {path.name.split("_")[0] for path in build(release, "deb").iterdir()}
-    assert built == {"weft", "weft-dkms", "weft-rds-tools", "weft-tools"}
+@pytest.mark.parametrize("kind", ["deb", "rpm"])
+def test_a_clone_and_its_tarball_give_the_same_packages(tmp_path, kind):
+    if not (host.TREE / ".git").exists():
+        pytest.skip("this tree is no clone")
+    clone, unpacked = tmp_path / "a clone", tmp_path / "weft release"
+    host.run(["git", "clone", host.TREE, clone])
+    host.run(["git", "-C", clone, "archive", "-o", tmp_path / "weft.tar", "HEAD"])
+    shutil.unpack_archive(tmp_path / "weft.tar", unpacked)
+    for tree in clone, unpacked:
+        host.run([tree / "build.sh", kind])
+    first, second = (digests(tree / "dist", f"*[!c].{kind}") for tree in (clone, unpacked))
+    assert len(first) == 4 and first == second
+
+
+@pytest.mark.full
+def test_the_source_rpm_rebuilds_alone(rpms, tmp_path):
+    host.run(["rpmbuild", "--rebuild", "--nodeps", "--define", f"_topdir {tmp_path}",
+              one(rpms, "*.src.rpm")])
+    assert len(list(tmp_path.glob("RPMS/*/*.rpm"))) == 4
+
+
+def test_only_wefts_modules_are_packaged(tmp_path):
+    (tmp_path / "other.ko").touch()
+    done = subprocess.run([host.TREE / "build.sh", "deb", "--modules", tmp_path],
+                          capture_output=True, text=True)
+    assert done.returncode == 1 and "other.ko is not a module of Weft" in done.stderr
 
 
 def test_deb_contents():
@@ -91,7 +120,9 @@ def test_deb_contents():
 
 def test_lintian():
     done = subprocess.run(["lintian", "-I", "--fail-on", "error,warning,info",
-                           *images.debs().glob("*.deb")], capture_output=True, text=True)
+                           *images.debs().glob("*.d[es][bc]"),
+                           *packaged("deb", "modules", dkms_modules()).iterdir()],
+                          capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
 
 
@@ -108,11 +139,12 @@ def test_rpm_contents(rpms):
     assert RDS_TOOLS <= query("weft-rds-tools", "--list")
     for option in "--provides", "--conflicts":
         assert "rds-tools" in query("weft-rds-tools", option)
-    assert {"weft-dkms", "weft-rds-tools", "weft-tools", "rdma-core", "perftest",
+    assert {"weft-kmod", "weft-rds-tools", "weft-tools", "rdma-core", "perftest",
             "infiniband-diags"} <= query("weft", "--requires")
 
 
 def test_rpmlint(rpms):
     done = subprocess.run(["rpmlint", "-c", host.TREE / "packaging/rpm/rpmlint.toml",
-                           *rpms.iterdir()], capture_output=True, text=True)
-    assert re.search("5 packages .* 0 errors, 0 warnings", done.stdout), done.stdout + done.stderr
+                           *rpms.iterdir(), *packaged("rpm", "modules", dkms_modules()).iterdir()],
+                          capture_output=True, text=True)
+    assert re.search("6 packages .* 0 errors, 0 warnings", done.stdout), done.stdout + done.stderr
