@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/resource.h>
@@ -13,8 +14,7 @@
 #include "step.h"
 #include "sysfs.h"
 
-#define PAUSE_MS    10
-#define URGENT_NICE (-15)
+#define PAUSE_MS 10
 
 /* Each step has a shared lock on it, which may outlive its run. */
 #define STEPS_PATH RUN_DIR "/steps"
@@ -32,13 +32,19 @@ void step_pause(void)
 	usleep(PAUSE_MS * 1000);
 }
 
+/*
+ * The stack's own workers have the lowest nice value, and under load they leave
+ * little to others. Where real time is refused, that is still the best to have.
+ */
 void step_set_urgent(bool urgent)
 {
+	const struct sched_param param = { .sched_priority = urgent };
 	static int usual;
 
 	if (urgent)
 		usual = getpriority(PRIO_PROCESS, 0);
-	setpriority(PRIO_PROCESS, 0, urgent ? URGENT_NICE : usual);
+	setpriority(PRIO_PROCESS, 0, urgent ? PRIO_MIN : usual);
+	sched_setscheduler(0, urgent ? SCHED_RR : SCHED_OTHER, &param);
 }
 
 /* Whoever reads our output, over ssh say, must not wait for a stuck child. */
@@ -102,6 +108,14 @@ int step_finish(pid_t step, int64_t deadline)
 	return WIFEXITED(status) ? -WEXITSTATUS(status) : -EINTR;
 }
 
+/* The kernel has us wait for another's load, and says -EBUSY if that fails. */
+static int load_despite_rival(const char *module)
+{
+	int err = module_load(module);
+
+	return err == -EBUSY ? module_load(module) : err;
+}
+
 int step_load(const char *module, int64_t deadline)
 {
 	pid_t step;
@@ -110,7 +124,7 @@ int step_load(const char *module, int64_t deadline)
 		return pretend_load(module);
 	step = step_fork();
 	if (!step)
-		_exit(-module_load(module));
+		_exit(-load_despite_rival(module));
 	return step_finish(step, deadline);
 }
 

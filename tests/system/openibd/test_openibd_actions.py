@@ -383,9 +383,10 @@ def test_hooks_run_in_order(started):
 
 def test_a_hook_does_not_inherit_the_hurry(node):
     """It may start daemons."""
-    hook(node, "post-start", "nice >/tmp/nice")
+    hook(node, "post-start", "{ nice; chrt -p $$; } >/tmp/nice")
     node.run("nice -n 3 openibd start")
-    assert node.read("/tmp/nice") == "3\n"
+    nice, policy, _ = node.read("/tmp/nice").splitlines()
+    assert (nice, policy.split()[-1]) == ("3", "SCHED_OTHER")
 
 
 def test_a_failing_hook_stops_all_but_force(node):
