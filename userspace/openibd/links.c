@@ -122,6 +122,9 @@ static bool ensure_link(struct run *run, const struct nldev_device *want)
 		if (there != namesake)
 			say("note: %s already has the link %s, so there is no %s on it",
 			    want->rxe_netdev, there->name, want->name);
+		/* A run may have been killed between unplugging and deleting. */
+		else if (want->ib_switch[0] && !there->ib_switch[0])
+			return !step_plug(want);
 		return true;
 	}
 	if (namesake) {

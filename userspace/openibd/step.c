@@ -14,7 +14,8 @@
 #include "step.h"
 #include "sysfs.h"
 
-#define PAUSE_MS 10
+#define PAUSE_MS  10
+#define UNPLUG_MS 100
 
 /* Each step has a shared lock on it, which may outlive its run. */
 #define STEPS_PATH RUN_DIR "/steps"
@@ -159,15 +160,25 @@ int step_unload(const char *module, int64_t give_up, int64_t deadline)
 	return step_finish(step, deadline);
 }
 
+static int plug(const struct nldev_device *link, const char *address)
+{
+	return sysfs_write(address, "/sys/class/infiniband/%s/switch",
+			   link->name);
+}
+
 static int add_link(const struct nldev_device *link)
 {
 	int err = nldev_add_link(link->name, link->soft_ib ? "rxe_ib" : "rxe",
 				 link->rxe_netdev);
 
-	if (err || !link->ib_switch[0])
-		return err;
-	return sysfs_write(link->ib_switch, "/sys/class/infiniband/%s/switch",
-			   link->name);
+	return err || !link->ib_switch[0] ? err : plug(link, link->ib_switch);
+}
+
+int step_plug(const struct nldev_device *link)
+{
+	if (pretend_to("plug %s into %s", link->name, link->ib_switch))
+		return 0;
+	return plug(link, link->ib_switch);
 }
 
 int step_add_link(const struct nldev_device *link, int64_t deadline)
@@ -195,6 +206,18 @@ int step_describe(const char *device, const char *text, int64_t deadline)
 	return step_finish(step, deadline);
 }
 
+/*
+ * While a port is up, the core leaves its multicast groups by asking the subnet
+ * manager, and waits 12 s for one that has stopped. It hears that the port is
+ * down in a worker, and gives no sign of that.
+ */
+static int delete_link(const struct nldev_device *link)
+{
+	if (link->ib_switch[0] && !plug(link, "\n"))
+		usleep(UNPLUG_MS * 1000);
+	return nldev_delete_link(link->index);
+}
+
 pid_t step_begin_delete_link(const struct nldev_device *link)
 {
 	pid_t step;
@@ -203,6 +226,6 @@ pid_t step_begin_delete_link(const struct nldev_device *link)
 		return pretend_delete_link(link);
 	step = step_fork();
 	if (!step)
-		_exit(-nldev_delete_link(link->index));
+		_exit(-delete_link(link));
 	return step;
 }

@@ -29,6 +29,7 @@ void step_await_orphans(int64_t deadline);
 int step_load(const char *module, int64_t deadline);
 int step_load_inbox(const struct stack_module *mod, int64_t deadline);
 int step_add_link(const struct nldev_device *link, int64_t deadline);
+int step_plug(const struct nldev_device *link);
 int step_describe(const char *device, const char *text, int64_t deadline);
 
 /* A module that is pinned is tried again until @give_up; then -EAGAIN. */

@@ -39,6 +39,23 @@ def test_the_soft_port_follows_the_file(installed, node):
 
 
 @pytest.mark.full
+def test_a_restart_does_not_wait_for_a_subnet_manager_that_has_stopped(installed, node):
+    node.write(CONF, f"SOFT_IB_SWITCH={infiniband.ADDRESS}\n")
+    with infiniband.Switch(installed):
+        openibd(node, "start")
+        with infiniband.start_opensm(node):
+            infiniband.wait_for_state(node, "ACTIVE")
+            infiniband.start_ipoib(node)
+        openibd_within_10s(node, "restart")
+        infiniband.wait_for_state(node, "INIT")
+
+        node.run(f"echo >{SYSFS}/switch")
+        openibd(node, "start")
+        infiniband.wait_for_state(node, "INIT")
+    node.run("rmmod ib_ipoib")
+
+
+@pytest.mark.full
 def test_the_switch_is_a_service_without_privileges(new_lab):
     node, = new_lab([NodeSpec(image=images.with_weft())], boot="system").nodes
     assert node.run("systemctl is-enabled weft-switchd", check=False).stdout == "disabled\n"
