@@ -14,9 +14,11 @@ def make_key(folder: Path) -> None:
 
 
 def admit(node: Node, folder: Path, start_sshd: bool) -> None:
-    """Have the node and this host trust each other."""
+    """Have the node and this host trust each other, and make Ansible's tasks cheaper."""
     node.run("mkdir -p /root/.ssh /run/sshd")
     node.write("/root/.ssh/authorized_keys", (folder / "key.pub").read_text())
+    node.write("/usr/lib/python3/dist-packages/usercustomize.py",
+               (host.HERE / "guest/usercustomize.py").read_text())
     if start_sshd:
         node.run("/usr/sbin/sshd")
     node.wait_for("ss -Hltn sport 22 | grep -q .")
