@@ -8,7 +8,7 @@ version: 1.0.0
 readme: README.md
 # The linter requires the key. Weft has no public repository yet.
 repository: ""
-description: Accept an RDMA fabric, and name the node or pair at fault
+description: Install and restart Weft, and accept any RDMA fabric
 authors:
   - Weft maintainers <maintainers@users.noreply.weft.example>
 license:

@@ -6,12 +6,12 @@ import sys
 
 from lab import LabError, kernels
 
-from . import dapl, ib, loss, nfs, rds, rxe, scale
+from . import accept, dapl, ib, loss, nfs, rds, rxe, scale
 from .programs import OutputError
 from .report import render
 
 BENCHMARKS = {"rxe": rxe, "loss": loss, "scale": scale, "rds": rds, "nfs": nfs, "ib": ib,
-              "dapl": dapl}
+              "dapl": dapl, "accept": accept}
 
 
 def positive(text: str) -> int:

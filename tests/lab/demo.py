@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """`./build.sh demo`: from the source to a passing acceptance report, as an administrator would."""
 
+import json
 import os
 import shlex
 import shutil
@@ -12,6 +13,7 @@ from .errors import LabError
 from .node import NodeSpec
 
 NODES = 2
+REPORTS = host.TREE / "dist/report"
 
 
 def _start_soft_fabric(lab: Lab) -> None:
@@ -31,7 +33,9 @@ def run() -> None:
     packages = images.debs()
     shutil.copytree(packages, host.TREE / "dist", dirs_exist_ok=True)
     image = images.with_weft(images.system(), packages, rds=True).install(
-        "demo", ["opensm"], "systemctl disable opensm", doing="installing opensm")
+        "demo", ["opensm"], "systemctl disable opensm\n"
+        "echo 'root - memlock unlimited' >/etc/security/limits.d/rdma.conf",
+        doing="installing opensm")
 
     with Lab([NodeSpec(image=image)] * NODES, boot="system", debug=False) as lab:
         with host.step("starting a soft InfiniBand fabric, with opensm"):
@@ -42,7 +46,8 @@ def run() -> None:
         host.run(["ansible-galaxy", "collection", "install", "-p", collections,
                   host.TREE / "ansible"])
         playbook = ["ansible-playbook", "weft.fabric.accept", "-i", str(lab.inventory()),
-                    "-e", "accept_stack=weft", "-e", f"accept_version={host.version()}"]
+                    "-e", "accept_stack=weft", "-e", f"accept_version={host.version()}",
+                    "-e", json.dumps({"accept_report_dir": str(REPORTS)})]
         host.say(f"running {shlex.join(playbook)}")
         status = subprocess.run([*network.enter(lab.holder), *playbook],
                                 stdin=subprocess.DEVNULL).returncode
@@ -53,3 +58,4 @@ def run() -> None:
         except LabError as error:
             error.add_note(f"The consoles are in {lab.keep_consoles('demo')}")
             raise
+    host.say(f"the fabric is accepted; open {REPORTS / 'report.html'}")

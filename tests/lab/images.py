@@ -61,8 +61,8 @@ systemctl disable {" ".join(DISABLED_UNITS)}
 ln -s /dev/null /etc/udev/rules.d/99-nfs.rules
 """
 
-PACKAGE_SOURCES = ["LICENSE", "ansible/galaxy.yml", "dkms.conf", "docs/install.md", "kernel",
-                   "packaging", "userspace"]
+PACKAGE_SOURCES = ["LICENSE", "ansible", "dkms.conf", "docs/acceptance.md", "docs/install.md",
+                   "kernel", "packaging", "userspace"]
 
 
 @once
@@ -92,7 +92,7 @@ def with_weft(base: Image | None = None, packages: Path | None = None, rds: bool
     """An image on which an administrator has installed Weft, and asked for rxe0 on eth0."""
     base = base or guest()
     files = sorted(path for path in (packages or debs()).glob("weft*.deb")
-                   if "-dbgsym_" not in path.name)
+                   if not path.name.startswith("weft-ansible_"))
     script = (apt_install([f"./{path.name}" for path in files]) + "\n"
               "sed -i '/^RXE_NETDEVS=/d' /etc/infiniband/openib.conf\n"
               "echo 'RXE_NETDEVS=\"eth0\"' >>/etc/infiniband/openib.conf")

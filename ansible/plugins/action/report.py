@@ -1,25 +1,28 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Print the report. A debug task would wrap it in JSON's quotes and escapes."""
+"""End a run: print the verdict, and write the reports."""
 
+from pathlib import Path
 from typing import Any
 
-from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..plugin_utils import terminal, verdict
+from ..plugin_utils import reports, subnet, terminal
+from ..plugin_utils.action import RECORDS, Step
+from ..plugin_utils.journal import Journal
+from ..plugin_utils.verdict import Verdict
 
 
-class ActionModule(ActionBase):  # type: ignore[misc]
-    _requires_connection = False
+class ActionModule(Step):
+    options = {"nodes": RECORDS, "scans": RECORDS}
 
-    def run(self, tmp: None = None, task_vars: Any = None) -> dict[str, Any]:
-        super().run(tmp, task_vars)
-        _, args = self.validate_argument_spec({
-            "hosts": {"type": "list", "elements": "str", "required": True},
-            "nodes": {"type": "list", "elements": "dict", "required": True},
-            "pairs": {"type": "list", "elements": "dict", "required": True},
-            "checks": {"type": "list", "elements": "str", "required": True},
-        })
-        result = verdict.reach(**args)
-        Display().display(terminal.render(result))
-        return {"changed": False, "faults": result.faults}
+    def step(self, journal: Journal, args: dict[str, Any]) -> dict[str, Any]:
+        plan = journal.plan()
+        verdict = Verdict(plan, args["nodes"], journal.pairs(), subnet.judge(
+            plan["scout"], plan["policy"]["topology"], args["nodes"], args["scans"]))
+        # A debug task would wrap it in JSON's quotes and escapes.
+        Display().display(terminal.render(verdict))
+        if not self._task.check_mode:
+            folder = Path(plan["policy"]["report_dir"])
+            reports.write(verdict, folder)
+            Display().display(f"The report is {folder / 'report.html'}, with its JSON and XML.\n")
+        return {"faults": verdict.faults}

@@ -36,4 +36,8 @@ options:
         description: Measure the longest time that another task waits for a CPU meanwhile.
         type: bool
         default: false
+      harmless:
+        description: If the program has printed this, its exit status counts as 0.
+        type: str
+        default: ""
 """

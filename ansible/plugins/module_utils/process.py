@@ -19,6 +19,7 @@ COMMAND_OPTIONS = {
                   "default": "tcp"},
     "port": {"type": "int", "default": 0},
     "heartbeat": {"type": "bool", "default": False},
+    "harmless": {"type": "str", "default": ""},
 }
 
 _PR_SET_PDEATHSIG = 1
@@ -93,15 +94,19 @@ class Process:
         # The wait is bounded, because a process stuck in a driver ignores SIGKILL.
         stuck = self._wait(_KILL_SECONDS) is None
         with self._output:
-            return {
-                "check": self.command["check"],
-                "argv": self.command["argv"],
-                "timeout": self.command["timeout"],
-                "rc": rc,
-                "stuck": stuck,
-                "output": self._tail(),
-                "pause": self._heartbeat.stop() if self._heartbeat else None,
-            }
+            output = self._tail()
+        harmless = self.command["harmless"]
+        if rc is not None and rc > 0 and harmless and any(harmless in line for line in output):
+            rc = 0
+        return {
+            "check": self.command["check"],
+            "argv": self.command["argv"],
+            "timeout": self.command["timeout"],
+            "rc": rc,
+            "stuck": stuck,
+            "output": output,
+            "pause": self._heartbeat.stop() if self._heartbeat else None,
+        }
 
 
 def detach() -> None:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""What sysfs says of a node's RDMA modules and ports."""
+"""What sysfs says of a node's RDMA modules, ports and error counters."""
 
 import fcntl
 import ipaddress
@@ -11,6 +11,15 @@ from typing import Any, Dict, List, Tuple
 # The modules that Weft has its own of.
 SHADOWED_MODULES = ("ib_dat_provider", "ib_umad", "rdma_rxe", "rds", "rds_rdma", "rds_tcp",
                     "svcrdma")
+
+# What only damage counts. Drops and retries are left out, since load alone causes them.
+_ERRORS = (
+    "counters/excessive_buffer_overrun_errors", "counters/link_downed",
+    "counters/link_error_recovery", "counters/local_link_integrity_errors",
+    "counters/port_rcv_errors", "counters/port_rcv_remote_physical_errors",
+    "counters/symbol_error", "hw_counters/drop_icrc", "hw_counters/drop_malformed",
+    "hw_counters/link_downed", "hw_counters/rx_icrc_encapsulated")
+_NETDEV_ERRORS = ("rx_crc_errors", "rx_frame_errors", "tx_carrier_errors")
 
 _SIOCGIFADDR = 0x8915
 _IFREQ_SIZE = 40
@@ -84,6 +93,23 @@ def ports(sysfs: Path) -> List[Dict[str, Any]]:
         "state": read(port / "state").partition(": ")[2],
         "link_layer": read(port / "link_layer"),
         "lid": int(read(port / "lid") or "0", 0),
+        "sm_lid": int(read(port / "sm_lid") or "0", 0),
+        "guid": read(device / "node_guid").replace(":", ""),
+        "rate": float(read(port / "rate").partition(" ")[0] or "0"),
+        "model": read(device / "board_id"),
+        "firmware": read(device / "fw_ver"),
         "parent": read(device / "parent"),
         "gids": _gids(sysfs, port),
     } for device in _in_order(sysfs / "class/infiniband") for port in _in_order(device / "ports")]
+
+
+def error_counters(sysfs: Path) -> Dict[str, Dict[str, int]]:
+    """Those that each port and its netdev have, by DEVICE/PORT and by the file."""
+    counters = {}
+    for port in sysfs.glob("class/infiniband/*/ports/*"):
+        netdev = read(port / "gid_attrs/ndevs/0")
+        files = [port / name for name in _ERRORS] + [
+            sysfs / "class/net" / netdev / "statistics" / name for name in _NETDEV_ERRORS]
+        counters["%s/%s" % (port.parents[1].name, port.name)] = {
+            str(path): int(text) for path, text in zip(files, map(read, files)) if text.isdecimal()}
+    return counters

@@ -3,45 +3,18 @@
 
 DOCUMENTATION = r"""
 module: report
-short_description: Print the tables and the verdict of an acceptance run
-description: Runs on the controller. Its input is what the role weft.fabric.accept has recorded.
+short_description: Print the verdict, and write the reports
+description: Runs on the controller, and is private to the role weft.fabric.accept.
 author: Weft maintainers
 options:
-  hosts:
-    description: The names of all nodes. One that has no record fails.
-    type: list
-    elements: str
-    required: true
   nodes:
     description: The nodes' records.
     type: list
     elements: dict
     required: true
-  pairs:
-    description: The pairs' records. A pair that has none fails.
+  scans:
+    description: The results of subnet_info before and after the tests.
     type: list
     elements: dict
     required: true
-  checks:
-    description: The checks that every pair was to run.
-    type: list
-    elements: str
-    required: true
-"""
-
-EXAMPLES = r"""
-- name: Report on the nodes alone
-  weft.fabric.report:
-    hosts: "{{ ansible_play_hosts_all }}"
-    nodes: "{{ records }}"
-    pairs: []
-    checks: []
-  run_once: true
-"""
-
-RETURN = r"""
-faults:
-  description: For each node that is at fault, alone or in a pair, a line on each fault.
-  returned: always
-  type: dict
 """

@@ -4,22 +4,24 @@
 from typing import Any, Mapping, Optional, Sequence, cast
 
 from . import ports
-from .checks import INFINIBAND_PROGRAMS, PACKAGES, RDS_PROGRAMS, Dapl, Nfs
-from .records import Node, Port, Problem, Settings, TaskResult, problem
+from .checks import CHECKS
+from .records import INFINIBAND, Evidence, Node, Problem, Settings, TaskResult, problem, typed
 
 _WEFT_SUFFIX = "-weft"
+_NO_ROOT = "it takes root; run Ansible with --become"
 
+# A node that lacks one of these is at fault. Without the other programs, it only skips checks.
+_PACKAGES = {
+    "rping": "rdmacm-utils (librdmacm-utils on RHEL)",
+    "ib_write_bw": "perftest",
+    "ib_read_bw": "perftest",
+    "ib_send_lat": "perftest",
+    "rdma": "iproute2 (iproute on RHEL)",
+}
+_RDS_PACKAGES = dict.fromkeys(["rds-ping", "rds-stress"], "weft-rds-tools")
 
-def _settings(variables: Mapping[str, Any]) -> Settings:
-    """An argument spec checks that "1" would make an int, but leaves it a string."""
-    settings = {}
-    for name, kind in Settings.__annotations__.items():
-        value = variables[name]
-        if kind == list[str]:
-            settings[name] = value.split(",") if isinstance(value, str) else list(value)
-        else:
-            settings[name] = kind(value)
-    return cast(Settings, settings)
+# These findings of weft-doctor are judged here instead, where the settings are known.
+_OWN_FINDINGS = ("inbox-module", "no-device", "port-down", "no-subnet-manager", "no-gid")
 
 
 def _weft_version(module_version: str) -> Optional[str]:
@@ -63,38 +65,51 @@ def _stack_problems(info: TaskResult, settings: Settings) -> list[Problem]:
     return problems
 
 
-def _no_rds(info: TaskResult) -> str:
-    if "rds" not in info["modules"]:
-        return "RDS is not loaded; RDS_LOAD=yes in openib.conf loads it"
-    return "the RDS tools are missing" if RDS_PROGRAMS & set(info["missing"]) else ""
+def _doctor_problems(name: str, info: TaskResult, settings: Settings) -> list[Problem]:
+    ignored = [*_OWN_FINDINGS, *settings["doctor_ignore"],
+               *(["not-started"] if settings["stack"] in ("inbox", "any") else [])]
+    problems = []
+    for found in info["doctor"] or []:
+        if found["id"] not in ignored:
+            said: Evidence = {"host": name, "argv": ["weft-doctor"],
+                              "output": [f"[{found['id']}] {found['problem']}"]}
+            problems.append(problem(found["problem"], found["fix"], said))
+    return problems
 
 
-def _no_nfs(info: TaskResult) -> str:
-    if not info["root"]:
-        return "it takes root; run Ansible with --become"
-    return f"{Nfs.program} is not installed" if Nfs.program in info["missing"] else ""
+def _excuses(info: TaskResult, rails: Sequence[str], settings: Settings) -> dict[str, str]:
+    """For each service that the node cannot test, the first reason."""
+    def module(name: str, what: str, key: str) -> tuple[bool, str]:
+        return (name not in info["modules"],
+                f"{what} is not loaded; {key}_LOAD=yes in openib.conf loads it")
+
+    def programs(service: str) -> tuple[bool, str]:
+        lacks = sorted({check.program for check in CHECKS.values()
+                        if check.service == service and check.program in info["missing"]})
+        return bool(lacks), f"it lacks {' and '.join(lacks)}"
+
+    root = (not info["root"], _NO_ROOT)
+    rds = module("rds", "RDS", "RDS")
+    bare = ports.without_address(info["ports"], settings)
+    obstacles = {
+        "ports": [(bool(bare), f"{bare} has no IPv4 address")],
+        "rds": [rds, programs("rds")],
+        "restart": [rds, root, programs("restart"),
+                    (info["busy"], "openibd would refuse, since the stack is in use")],
+        "nfs": [root, programs("nfs")],
+        "dapl": [module("ib_dat_provider", "kernel DAPL", "DAPL"), root, programs("dapl")],
+        "infiniband": [(not any(rail.startswith(INFINIBAND) for rail in rails),
+                        "there is no active InfiniBand port"),
+                       root, module("ib_umad", "ib_umad", "UMAD"),
+                       (not info["diags"], "infiniband-diags is not installed")],
+        "doctor": [(info["doctor"] is None, "weft-doctor is not installed")],
+        "kernel_log": [root],
+    }
+    return {service: reasons[0] for service, each in obstacles.items()
+            if (reasons := [reason for stands, reason in each if stands])}
 
 
-def _no_dapl(info: TaskResult) -> str:
-    if "ib_dat_provider" not in info["modules"]:
-        return "kernel DAPL is not loaded; DAPL_LOAD=yes in openib.conf loads it"
-    if not info["root"]:
-        return "it takes root; run Ansible with --become"
-    return f"{Dapl.program} is not installed" if Dapl.program in info["missing"] else ""
-
-
-def _no_infiniband(info: TaskResult, port: Optional[Port]) -> str:
-    if not port:
-        return "there is no active InfiniBand port"
-    if not info["root"]:
-        return "it takes root; run Ansible with --become"
-    if "ib_umad" not in info["modules"]:
-        return "ib_umad is not loaded; UMAD_LOAD=yes in openib.conf loads it"
-    missing = INFINIBAND_PROGRAMS & set(info["missing"])
-    return "infiniband-diags is not installed" if missing else ""
-
-
-def _task_problem(result: TaskResult) -> Optional[Problem]:
+def task_problem(result: TaskResult) -> Optional[Problem]:
     message = " ".join(str(result.get("msg", "")).split())
     if result.get("unreachable"):
         return problem(f"it is unreachable: {message}",
@@ -107,45 +122,39 @@ def _task_problem(result: TaskResult) -> Optional[Problem]:
 
 def absent(name: str, why: Problem) -> Node:
     """A node of which nothing is known."""
-    return {"name": name, "kernel": "", "stack": "", "settings": None, "endpoint": None,
-            "nfs": None, "infiniband": None, "no_rds": "", "no_nfs": "", "no_infiniband": "",
-            "no_dapl": "", "problems": [why]}
+    return {"name": name, "kernel": "", "stack": "", "settings": None, "rails": [],
+            "endpoints": {}, "nfs": None, "excuses": {}, "problems": [why]}
 
 
 def judge(info: TaskResult, name: str, variables: Mapping[str, Any]) -> Node:
-    failure = _task_problem(info)
+    failure = task_problem(info)
     if failure:
         return absent(name, failure)
-    settings = _settings(variables)
-    endpoint, port_problems = ports.choose(info["ports"], settings)
-    infiniband = ports.infiniband(info["ports"], settings)
-    lacks = [program for program in info["missing"]
-             if program not in (Dapl.program, Nfs.program, *INFINIBAND_PROGRAMS)]
-    missing = [problem(f"{program} is not installed", f"install the package {PACKAGES[program]}")
-               for program in lacks
-               if program not in RDS_PROGRAMS or "rds" in info["modules"]]
+    settings = typed(Settings, variables)
+    rails, port_problems = ports.choose(info["ports"], settings)
+    packages = {**_PACKAGES, **(_RDS_PACKAGES if "rds" in info["modules"] else {})}
+    missing = [problem(f"{program} is not installed", f"install the package {packages[program]}")
+               for program in info["missing"] if program in packages]
+    equipped = _PACKAGES.keys().isdisjoint(info["missing"])
     return {
         "name": name,
         "kernel": info["kernel"],
         "stack": _stack(info["modules"]) if info["modules"] or info["ports"] else "",
         "settings": settings,
-        "endpoint": None if set(lacks) - RDS_PROGRAMS else endpoint,
+        "rails": list(rails),
+        "endpoints": {rail: end for rail, end in rails.items() if end and equipped},
         "nfs": info["nfs"],
-        "infiniband": infiniband,
-        "no_rds": _no_rds(info),
-        "no_nfs": _no_nfs(info),
-        "no_dapl": _no_dapl(info),
-        "no_infiniband": _no_infiniband(info, infiniband),
-        "problems": _stack_problems(info, settings) + port_problems + missing,
+        "excuses": _excuses(info, list(rails), settings),
+        "problems": [*_stack_problems(info, settings), *port_problems, *missing,
+                     *_doctor_problems(name, info, settings)],
     }
+
+
+def with_problems(node: Node, problems: Sequence[Problem]) -> Node:
+    return cast(Node, {**node, "problems": [*node["problems"], *problems]})
 
 
 def drop_if_lost(node: Node, results: Sequence[TaskResult]) -> Node:
     """Take a node that stopped answering out of later rounds, which would each wait for it."""
-    failure = next(filter(None, map(_task_problem, results)), None)
-    if not failure:
-        return node
-    dropped = cast(Node, dict(node))
-    dropped["endpoint"] = None
-    dropped["problems"] = [*node["problems"], failure]
-    return dropped
+    failure = next(filter(None, map(task_problem, results)), None)
+    return cast(Node, {**with_problems(node, [failure]), "endpoints": {}}) if failure else node

@@ -5,6 +5,8 @@ import math
 import re
 from typing import Sequence
 
+from .check import OutputError
+
 # A title is words up to a unit in brackets, or a "#word", or one known exception.
 _TITLE = re.compile(r"#\w+|tps average|\S[^\[]*\[[^\]]*\]")
 
@@ -20,10 +22,6 @@ _LATENCY_USEC = {"t_typical[usec]": 1.0, "t_avg[usec]": 1.0}
 # perftest measures its clock's rate against the time of day. If it is preempted too often
 # meanwhile, it says this, and prints 0 or inf for every figure.
 LOST_CLOCK = "Correlation coefficient r^2"
-
-
-class OutputError(ValueError):
-    """A program's output does not hold the result that it should."""
 
 
 def _rows(output: Sequence[str]) -> list[dict[str, float]]:

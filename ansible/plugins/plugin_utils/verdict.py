@@ -1,104 +1,135 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Put the records of a run together. What has no record has not passed."""
+"""Put the records of a run together. Every report is a view of a Verdict."""
 
-import itertools
 from dataclasses import dataclass
-from typing import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Iterable, Sequence
 
-from . import schedule
-from .checks import CHECKS, applicable
-from .nodes import absent
-from .records import Node, Pair, Problem, problem
+from . import blame, health
+from .baseline import Baseline, median_changes
+from .check import NO_ADDRESS
+from .checks import CHECKS, MOUNTS
+from .limits import Assessment
+from .plan import Plan, roll_call
+from .records import INFINIBAND, Finding, Node, Pair, Round, headline, on_node, some
+from .results import Results
 
 
 @dataclass
-class Finding:
-    """A fault, and the node or the two nodes that have it."""
+class Skip:
+    what: str
+    reason: str
     hosts: list[str]
-    subject: str
-    problem: Problem
+    where: str
 
     def __str__(self) -> str:
-        return f"{self.subject}: {self.problem['cause']}"
+        return f"{self.what} on {self.where}: {self.reason}"
 
 
-@dataclass
-class PairVerdict:
-    """unfit names those of its nodes that kept a failed pair from being tested.
-
-    checks are those that the pair was to run.
-    """
-    pair: Pair
-    passed: bool
-    unfit: list[str]
-    checks: list[str]
-
-
-@dataclass
 class Verdict:
-    checks: Sequence[str]
-    nodes: list[Node]
-    pairs: list[PairVerdict]
-    findings: list[Finding]
+    def __init__(self, plan: Plan, nodes: Sequence[Node], pairs: Iterable[Pair],
+                 of_the_subnet: Sequence[Finding] = ()) -> None:
+        self.plan, self.nodes = plan, roll_call(plan["hosts"], nodes)
+        self._of_the_subnet = of_the_subnet
+        results = {rail["name"]: Results(rail, self.nodes) for rail in plan["rails"]}
+        for pair in pairs:
+            results[pair["rail"]].add(pair)
 
-    @property
-    def skips(self) -> dict[tuple[str, str], list[str]]:
-        """The nodes that were left out of a service's checks, by the service and the reason."""
-        skips: dict[tuple[str, str], list[str]] = {}
-        for service, check in {CHECKS[name].service: CHECKS[name] for name in self.checks}.items():
-            for node in self.nodes:
-                if reason := check.excuse(node, self.nodes):
-                    skips.setdefault((service, reason), []).append(node["name"])
-        return skips
+        policy = plan["policy"]
+        baseline = Baseline(Path(policy["baseline"])) if policy["baseline"] else None
+        self.baseline_time = baseline.time if baseline else ""
+        self.changes = baseline.node_changes(self.nodes) if baseline else []
+        self.rails = []
+        for each in filter(None, results.values()):
+            earlier = baseline.take(each) if baseline else None
+            self.changes += median_changes(each, earlier) if earlier else []
+            self.rails.append(Assessment(each, policy, earlier))
 
-    @property
+    def repeats(self) -> list[Round]:
+        return blame.repeats(self.rails, self.plan["suspects"],
+                             max(1, self.plan["policy"]["repeats"]))
+
+    def _own_findings(self) -> list[Finding]:
+        """What every node of a cluster has wrong is said once."""
+        findings = [on_node(node["name"], each) for node in self.nodes for each in node["problems"]]
+        holders: dict[str, set[str]] = {}
+        for finding in findings:
+            holders.setdefault(finding["problem"]["cause"], set()).update(finding["hosts"])
+        common: dict[str, Finding] = {}
+        for finding in findings:
+            if len(holders[finding["problem"]["cause"]]) == len(self.nodes) > 2:
+                common.setdefault(finding["problem"]["cause"], {
+                    "kind": "fabric", "subject": "every node", "hosts": self.plan["hosts"],
+                    "problem": finding["problem"]})
+        return [*common.values(),
+                *(finding for finding in findings if finding["problem"]["cause"] not in common)]
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return [*self._own_findings(), *self.plan["findings"], *self._of_the_subnet,
+                *(finding for charge in blame.charges(self.rails, self.plan["suspects"])
+                  for finding in blame.findings(charge, len(self.rails) > 1))]
+
+    @cached_property
     def faults(self) -> dict[str, list[str]]:
+        """The hosts that the play fails, and why: all of them, if the findings name none."""
         faults: dict[str, list[str]] = {}
         for finding in self.findings:
-            for host in finding.hosts:
-                faults.setdefault(host, []).append(str(finding))
+            for host in finding["hosts"]:
+                faults.setdefault(host, []).append(headline(finding))
+        if self.findings and not faults:
+            return dict.fromkeys(self.plan["hosts"], [headline(self.findings[0])])
         return faults
 
+    @cached_property
+    def bad_nodes(self) -> set[str]:
+        return {host for finding in self.findings if finding["kind"] != "link"
+                for host in finding["hosts"]}
 
-def _all_pairs(hosts: Sequence[str], records: Sequence[Pair]) -> list[Pair]:
-    recorded = {(pair["client"], pair["server"]): pair for pair in records}
-    pairs: list[Pair] = []
-    for (i, client), (j, server) in itertools.permutations(enumerate(hosts), 2):
-        if schedule.is_client(i, j):
-            pairs.append(recorded.get((client, server))
-                         or {"client": client, "server": server, "outcomes": {}})
-    return pairs
+    def _excuses(self, node: Node, served: bool) -> Iterable[tuple[str, str]]:
+        tags, excuses = self.plan["tags"], node["excuses"]
+        for check in {check.tag: check for check in CHECKS.values() if check.tag in tags}.values():
+            if check in MOUNTS and not served:
+                yield check.tag, "no NFS server listens on RDMA"
+            elif check.service in excuses:
+                yield check.tag, excuses[check.service]
+        for tag in [*tags, *health.watched(tags)]:
+            service = "infiniband" if tag == "subnet_manager" else tag
+            if tag in ("doctor", "kernel_log", "subnet_manager") and service in excuses:
+                yield tag, excuses[service]
+        if "topology" in tags and not self.plan["policy"]["topology"]:
+            yield "topology", "accept_topology names no file to compare with"
+        if "counters" in tags and not self.plan["scout"] and INFINIBAND in node["endpoints"]:
+            yield "the switches' counters", excuses["infiniband"]
+        if "ports" in excuses:
+            yield "a port", excuses["ports"]
+        for rail in self.plan["rails"]:
+            end = node["endpoints"].get(rail["name"])
+            if node["rails"] and rail["name"] not in node["rails"]:
+                yield rail["name"], "it has no such port to test"
+            elif end and not end["address"] and rail["checks"]:
+                yield f"traffic over {rail['name']}", NO_ADDRESS
 
+    @cached_property
+    def skips(self) -> list[Skip]:
+        served = any(node["nfs"] for node in self.nodes)
+        excused: dict[tuple[str, str], list[str]] = {}
+        for node in self.nodes:
+            for key in dict.fromkeys(self._excuses(node, served)):
+                excused.setdefault(key, []).append(node["name"])
+        return [Skip(*key, hosts, "every node" if len(hosts) == len(self.nodes) else some(hosts))
+                for key, hosts in excused.items()]
 
-def _pair_findings(pair: Pair, passed: bool) -> list[Finding]:
-    hosts = [pair["client"], pair["server"]]
-    subject = "pair " + " -> ".join(hosts)
-    findings = [Finding(hosts, f"{subject}, {check}", outcome["problem"])
-                for check, outcome in pair["outcomes"].items() if outcome["problem"]]
-    if findings or passed:
-        return findings
-    return [Finding(hosts, subject, problem("its tests did not all run", "see the errors above"))]
+    @property
+    def summary(self) -> str:
+        nodes = f"{len(self.nodes) - len(self.bad_nodes):,} of {len(self.nodes):,} nodes"
+        pairs = sum(len(rail.results) for rail in self.rails)
+        failed = sum(len(rail.failed) for rail in self.rails)
+        if not pairs:
+            return f"{nodes} passed; no pair was tested"
+        return f"{nodes} and {pairs - failed:,} of {pairs:,} pairs passed"
 
-
-def reach(hosts: Sequence[str], nodes: Sequence[Node], pairs: Sequence[Pair],
-          checks: Sequence[str]) -> Verdict:
-    by_name = {host: absent(host, problem("it left the play early", "see its error above"))
-               for host in hosts}
-    by_name.update((node["name"], node) for node in nodes)
-    verdict = Verdict(checks, list(by_name.values()), [], [
-        Finding([name], f"node {name}", each)
-        for name, node in by_name.items() for each in node["problems"]])
-
-    for pair in _all_pairs(hosts, pairs):
-        due = applicable(checks, by_name[pair["client"]], by_name[pair["server"]])
-        if not due:
-            continue
-        passed = all(check in pair["outcomes"] and not pair["outcomes"][check]["problem"]
-                     for check in due)
-        unfit = [] if passed else [host for host in (pair["client"], pair["server"])
-                                   if not by_name[host]["endpoint"]]
-        verdict.pairs.append(PairVerdict(pair, passed, unfit, due))
-        # An unfit node has its own finding. Its peer is blamed only for a test that failed.
-        if not unfit or any(outcome["problem"] for outcome in pair["outcomes"].values()):
-            verdict.findings += _pair_findings(pair, passed)
-    return verdict
+    @property
+    def word(self) -> str:
+        return "FAILED" if self.findings else "PASSED"

@@ -1,72 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The acceptance playbook, installed outside the checkout, against real guests."""
 
-import contextlib
 import re
 import signal
-import subprocess
-from pathlib import Path
 
 import pytest
+from ansible_support import Report, assert_nothing_is_left, roce_dropped
 
 from bench.programs import install_tool
-from lab import NodeSpec, dapl, infiniband, nfs
-
-SOURCE = Path(__file__).resolve().parents[3]
-
-
-@pytest.fixture(scope="module")
-def playbook(tmp_path_factory):
-    """The command that runs the playbook on a lab."""
-    path = tmp_path_factory.mktemp("collections")
-    env = ["env", "LC_ALL=C.UTF-8", f"ANSIBLE_COLLECTIONS_PATH={path}"]
-    subprocess.run([*env, "ansible-galaxy", "collection", "install", SOURCE / "ansible"],
-                   stdin=subprocess.DEVNULL, capture_output=True, check=True)
-    # Few round trips, because one takes tens of milliseconds on a busy host.
-    return lambda lab, *arguments: [
-        *env, "ansible-playbook", "weft.fabric.accept", "-i", str(lab.inventory()),
-        "-e", "accept_latency_iterations=100", *arguments]
-
-
-class Report:
-    def __init__(self, result):
-        self.text = result.output
-        print(self.text)
-        self.status = result.returncode
-        self.findings = re.findall(r"^FAIL (.*)", self.text, re.M)
-        self.failed_hosts = set(re.findall(r"^(\S+) +: ok=.* failed=[1-9]", self.text, re.M))
-
-    def row(self, *start):
-        (rest,) = re.findall("^" + " +".join(start) + " +(.*)", self.text, re.M)
-        return rest.split()
-
-
-@pytest.fixture
-def accept(playbook):
-    return lambda lab, *arguments: Report(
-        lab.run(playbook(lab, *arguments), timeout=900, check=False))
-
-
-@contextlib.contextmanager
-def roce_dropped(node, source, spare_small=False):
-    """Drop the RoCE packets that a node gets from one other. TCP and ping still work."""
-    node.run("tc qdisc add dev eth0 ingress")
-    try:
-        if spare_small:  # Those whose IP length is under 1,024.
-            node.run("tc filter add dev eth0 ingress prio 1 protocol ip u32 "
-                     "match u16 0 0xfc00 at 2 action pass")
-        node.run(f"tc filter add dev eth0 ingress protocol ip u32 match ip src {source.addr} "
-                 "match ip protocol 17 0xff match ip dport 4791 0xffff action drop")
-        yield
-    finally:
-        node.run("tc qdisc del dev eth0 ingress")
-
-
-def assert_nothing_is_left(*nodes):
-    for node in nodes:
-        assert not {"rping", "ib_write_bw", "ib_send_lat", "rds-ping", "rds-stress",
-                    "kdapltest"} & set(node.run("ps -e -o comm=").stdout.split())
-        assert "weft.fabric" not in node.read("/proc/net/unix")
+from lab import NodeSpec, dapl, host, infiniband, nfs
 
 
 @pytest.fixture
@@ -79,21 +21,25 @@ def rds_pair(cluster):
 
 def test_healthy_pair_passes(rds_pair, accept):
     pair = rds_pair
-    version = subprocess.check_output([SOURCE / "scripts/version"], text=True).strip()
+    version = host.version()
     report = accept(pair, "-e", f"accept_stack=weft accept_version={version}")
 
     assert (report.status, report.findings) == (0, [])
     for node in pair.nodes:
         assert report.row(node.name, "weft", version)[1:] == [
             "rxe0/1", "eth0", "1500", node.addr, str(node.gid_index()), "PASS"]
-    rping, bandwidth, latency, *rds, result = report.row("node1", "node2")
-    assert (rping, result) == ("ok", "PASS") and float(bandwidth) > 0 and float(latency) > 0
+    rping, write, latency, read, *rds, result = report.row("node1", "node2")
+    assert (rping, result) == ("ok", "PASS") and min(map(float, [write, latency, read])) > 0
     assert rds == ["ok", "ok"]
     assert "rxe_bidirectional_stall" not in report.text
     assert re.findall("^SKIP.*", report.text, re.M) == [
-        "SKIP nfs on every node: no NFS server listens on RDMA",
+        "SKIP infiniband on every node: there is no active InfiniBand port",
         "SKIP dapl on every node: kernel DAPL is not loaded; DAPL_LOAD=yes in openib.conf loads it",
-        "SKIP infiniband on every node: there is no active InfiniBand port"]
+        "SKIP nfs on every node: no NFS server listens on RDMA",
+        "SKIP doctor on every node: weft-doctor is not installed",
+        "SKIP subnet_manager on every node: there is no active InfiniBand port",
+        "SKIP topology on every node: accept_topology names no file to compare with"]
+    assert report.json["passed"]
     assert_nothing_is_left(*pair.nodes)
 
 
@@ -174,10 +120,11 @@ def test_rxe_bidirectional_stall(pair, accept):
 
 
 @pytest.mark.full
-def test_starved_node_fails_the_stall_check(pair, playbook):
+def test_starved_node_fails_the_stall_check(pair, playbooks):
     """Stopping the task that watches the CPUs is, to that task, a stall."""
     server = pair.nodes[1]
-    command = playbook(pair, "--tags", "disruptive", "-e", "accept_stall_iterations=5")
+    command = playbooks.command(pair, "accept", "--tags", "disruptive",
+                                "-e", "accept_stall_iterations=5")
     with pair.spawn(command) as job:
         job.wait_for_output("Run the clients", timeout=300)
         server.run("watcher=$(ps -o ppid= -C ib_write_bw) && kill -STOP $watcher && sleep 7 && "
@@ -224,9 +171,10 @@ def test_unreachable_node_fails_only_its_own_pairs(cluster, accept, tmp_path):
 
 
 @pytest.mark.full
-def test_interrupted_run_cleans_up_by_itself(pair, playbook):
+def test_interrupted_run_cleans_up_by_itself(pair, playbooks):
     client, server = pair.nodes
-    command = playbook(pair, "--tags", "rping", "-e", "accept_timeout=30 accept_server_grace=60")
+    command = playbooks.command(pair, "accept", "--tags", "rping",
+                                "-e", "accept_timeout=30 accept_server_grace=60")
     with roce_dropped(server, client), pair.spawn(command) as job:
         client.wait_for("pgrep -x rping", timeout=300)
         job.signal(signal.SIGINT)
@@ -261,7 +209,7 @@ def test_infiniband(pair, accept):
                         "--tags", "rping,bandwidth,infiniband,mad_response_loop")
         assert (report.status, report.findings) == (0, [])
         assert report.row("node1", "weft")[2:6] == ["rxe_ib0/1", "ib0", "2044", "203.0.113.1"]
-        assert report.row("node1", "node2")[2:] == ["ok", "ok", "ok", "PASS"]
+        assert report.row("node1", "node2")[3:] == ["ok", "ok", "ok", "PASS"]
 
         switch.control("pull", "node2")
         infiniband.wait_for_state(pair.nodes[1], "DOWN")
@@ -270,3 +218,24 @@ def test_infiniband(pair, accept):
         assert "weft-switchd" in report.text
     pair.kill_jobs()
     pair.each(infiniband.unplug)
+
+
+@pytest.mark.full
+def test_inbox_nodes_pass_with_reasoned_skips(cluster, accept):
+    report = accept(cluster("inbox", "inbox"), "-e", "accept_stack=inbox")
+    assert (report.status, report.findings) == (0, [])
+    assert {skip["what"] for skip in report.json["skips"] if skip["reason"]} == {
+        "dapl", "doctor", "infiniband", "nfs", "rds", "subnet_manager", "topology"}
+    assert report.json["summary"] == "2 of 2 nodes and 1 of 1 pairs passed"
+
+
+@pytest.mark.full
+def test_a_kernels_error_during_the_tests_is_named(pair, playbooks):
+    with pair.spawn(playbooks.command(pair, "accept", "--tags", "rping,kernel_log")) as job:
+        job.wait_for_output("Start the servers", timeout=300)
+        pair.nodes[0].run("echo '<3>a program may say anything' >/dev/kmsg")
+        pair.nodes[1].run("mount -t tmpfs -o no-such-option none /mnt", check=False)
+        report = Report(job.wait(timeout=900, check=False))
+
+    (finding,) = report.findings
+    assert finding.startswith("node node2: its kernel complained: ") and "no-such-opt" in finding

@@ -6,6 +6,8 @@ import tempfile
 from functools import cache as once
 from pathlib import Path
 
+import pytest
+
 from lab import cache, host, images
 from lab.image import apt_install, bootstrap
 
@@ -44,6 +46,15 @@ def rebuilt_debs(suite):
         lambda out: builder.run(f"dpkg-source -x source/{dsc.name} /tmp/weft; cd /tmp/weft\n"
                                 "DEB_BUILD_OPTIONS=noautodbgsym dpkg-buildpackage -b --no-sign\n"
                                 "cp ../*.deb /mnt/out", mounts={"source": dsc.parent, "out": out}))
+
+
+def conda_forge(package):
+    """The prefix of an environment that has it."""
+    if not shutil.which("micromamba"):
+        pytest.skip(f"micromamba, which fetches {package}, is not installed")
+    create = ["micromamba", "create", "-y", "-c", "conda-forge", package]
+    return cache.entry(f"conda/{package}", create, f"fetching {package}",
+                       lambda out: host.run([*create, "-p", out / "env"])) / "env"
 
 
 def commit_time():

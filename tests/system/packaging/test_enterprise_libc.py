@@ -2,11 +2,11 @@
 """The programs, built against the C libraries of RHEL, which conda-forge packages."""
 
 import re
-import shutil
 
 import pytest
+from packaging_support import conda_forge
 
-from lab import cache, host
+from lab import host
 
 HEADERS = "jansson.h jansson_config.h libkmod.h libmnl zconf.h zlib.h".split()
 
@@ -18,19 +18,11 @@ JANSSON = set("""json_array json_array_append_new json_array_get json_array_size
     json_dumpf json_object_get json_string json_string_value json_vpack_ex""".split())
 
 
-def sysroot(glibc):
-    if not shutil.which("micromamba"):
-        pytest.skip("micromamba, which fetches those libraries, is not installed")
-    create = ["micromamba", "create", "-y", "-c", "conda-forge", f"sysroot_linux-64={glibc}"]
-    prefix = cache.entry(f"sysroot-{glibc}", create, f"fetching glibc {glibc}",
-                         lambda out: host.run([*create, "-p", out / "env"]))
-    return prefix / "env/x86_64-conda-linux-gnu/sysroot"
-
-
 @pytest.mark.full
 @pytest.mark.parametrize("glibc", ["2.28", "2.34"], ids=["el8", "el9"])
 def test_the_programs_need_nothing_newer(glibc, tmp_path):
-    root, build = sysroot(glibc), tmp_path / "build"
+    root = conda_forge(f"sysroot_linux-64={glibc}") / "x86_64-conda-linux-gnu/sysroot"
+    build = tmp_path / "build"
     for name in HEADERS:
         (tmp_path / name).symlink_to(f"/usr/include/{name}")
     host.run(["env", f"CFLAGS=--sysroot={root} -idirafter {tmp_path}",

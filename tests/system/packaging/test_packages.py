@@ -27,6 +27,7 @@ DKMS = {
     f"/usr/src/weft-{VERSION}/dkms.conf", f"/usr/src/weft-{VERSION}/kernel/Makefile",
     "/usr/share/dkms/modules_to_force_install/weft", "/usr/include/weft/dat/kdat.h",
 }
+COLLECTION = "/usr/share/ansible/collections/ansible_collections/weft/fabric"
 
 
 def one(folder, pattern):
@@ -86,14 +87,14 @@ def test_a_clone_and_its_tarball_give_the_same_packages(tmp_path, kind):
     for tree in clone, unpacked:
         host.run([tree / "build.sh", kind])
     first, second = (digests(tree / "dist", f"*[!c].{kind}") for tree in (clone, unpacked))
-    assert len(first) == 4 and first == second
+    assert len(first) == 5 and first == second
 
 
 @pytest.mark.full
 def test_the_source_rpm_rebuilds_alone(rpms, tmp_path):
     host.run(["rpmbuild", "--rebuild", "--nodeps", "--define", f"_topdir {tmp_path}",
               one(rpms, "*.src.rpm")])
-    assert len(list(tmp_path.glob("RPMS/*/*.rpm"))) == 4
+    assert len(list(tmp_path.glob("RPMS/*/*.rpm"))) == 5
 
 
 def test_only_wefts_modules_are_packaged(tmp_path):
@@ -108,6 +109,7 @@ def test_deb_contents():
     assert TOOLS | {"/etc/init.d/openibd"} <= tools
     assert any(name.endswith("/lib/systemd/system/openibd.service") for name in tools)
     assert_is_source_only(deb_files("weft-dkms"))
+    assert f"{COLLECTION}/playbooks/accept.yml" in deb_files("weft-ansible")
     assert RDS_TOOLS <= deb_files("weft-rds-tools") and not RDS_TOOLS & tools
     for field in "Provides", "Conflicts":
         assert deb_field("weft-rds-tools", field) == {"rds-tools"}
@@ -136,6 +138,7 @@ def test_rpm_contents(rpms):
     assert query("weft-tools", "--configfiles") == {"/etc/infiniband/openib.conf",
                                                     "/etc/infiniband/weft-switchd.conf"}
     assert_is_source_only(query("weft-dkms", "--list"))
+    assert f"{COLLECTION}/playbooks/accept.yml" in query("weft-ansible", "--list")
     assert RDS_TOOLS <= query("weft-rds-tools", "--list")
     for option in "--provides", "--conflicts":
         assert "rds-tools" in query("weft-rds-tools", option)
@@ -147,4 +150,4 @@ def test_rpmlint(rpms):
     done = subprocess.run(["rpmlint", "-c", host.TREE / "packaging/rpm/rpmlint.toml",
                            *rpms.iterdir(), *packaged("rpm", "modules", dkms_modules()).iterdir()],
                           capture_output=True, text=True)
-    assert re.search("6 packages .* 0 errors, 0 warnings", done.stdout), done.stdout + done.stderr
+    assert re.search("7 packages .* 0 errors, 0 warnings", done.stdout), done.stdout + done.stderr

@@ -5,7 +5,8 @@ import math
 import random
 
 import pytest
-from fabric.plugin_utils.perftest import OutputError, bandwidth_gbps, latency_usec
+from fabric.plugin_utils.check import OutputError
+from fabric.plugin_utils.perftest import bandwidth_gbps, latency_usec
 
 BW = " #bytes     #iterations    BW peak[{0}/sec]    BW average[{0}/sec]   MsgRate[Mpps]"
 ROW = " 65536      1200             0.00               {}\t\t   0.000600"

@@ -52,7 +52,8 @@ def accept(home, tmp_path):
                            "accept_listen_port": free_port(), **variables}
         (tmp_path / "hosts.json").write_text(json.dumps({"all": {"hosts": hosts}}))
         return subprocess.run(
-            ["ansible-playbook", playbook, "-i", tmp_path / "hosts.json", *arguments],
+            ["ansible-playbook", playbook, "-i", tmp_path / "hosts.json",
+             "-e", f"accept_report_dir={tmp_path}/report", *arguments],
             env={**os.environ, "ANSIBLE_COLLECTIONS_PATH": str(home)}, text=True, timeout=600,
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     return run
@@ -66,12 +67,14 @@ def findings(result):
     return re.findall(r"^FAIL (.*?):", result.stdout, re.M)
 
 
-def test_three_healthy_nodes(accept):
+def test_three_healthy_nodes(accept, tmp_path):
     result = accept({"a": {}, "b": {}, "c": {}}, "--tags", "latency")
     assert result.returncode == 0, result.stdout
     assert re.findall(r"^(\w) +(\w) +12.50 +PASS$", result.stdout, re.M) == [
         ("a", "b"), ("b", "c"), ("c", "a")]
     assert "PASSED: 3 of 3 nodes and 3 of 3 pairs passed" in result.stdout
+    assert f"The report is {tmp_path}/report/report.html" in result.stdout
+    assert json.loads((tmp_path / "report/report.json").read_text())["passed"]
 
 
 def test_unparsable_output_fails_and_stays_text(accept):
@@ -100,17 +103,40 @@ def test_a_pair_whose_perftest_lost_its_clock_runs_again_but_not_for_ever(accept
     assert [len((tmp_path / f"{name}.runs").read_text()) for name in losses] == [2, 1, 4]
 
 
-def test_check_mode_sends_no_traffic(accept):
+@pytest.mark.full
+def test_an_outlier_fails_only_if_it_stays_one(accept, tmp_path):
+    slow = {"a": 1, "b": 0, "c": 99}
+    result = accept({name: {"fault": f"slow:{count}:{tmp_path}/{name}.runs"}
+                     for name, count in slow.items()},
+                    "--tags", "latency", "-e", "accept_max_latency=50")
+    assert findings(result) == ["pair c -> a, latency"], result.stdout
+    assert "99.00 us, the best of 3 runs, is over" in result.stdout
+    assert "c$ ib_send_lat -d rxe0" in result.stdout
+    assert [len((tmp_path / f"{name}.runs").read_text()) for name in slow] == [2, 1, 3]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("variable, words", [
+    ("baseline", "cannot use the baseline"), ("topology", "cannot use the topology"),
+    ("report_dir", "File exists")])
+def test_a_bad_file_fails_before_any_test(accept, tmp_path, variable, words):
+    (tmp_path / "bad").write_text("nonsense\n")
+    result = accept({"a": {}, "b": {}}, "-e", f"accept_{variable}={tmp_path}/bad")
+    assert result.returncode == 2 and words in result.stdout, result.stdout
+    assert "Round 1" not in result.stdout
+
+
+def test_check_mode_sends_no_traffic(accept, tmp_path):
     result = accept({"a": {}, "b": {}}, "--check")
     assert "PASSED: 2 of 2 nodes passed; no pair was tested" in result.stdout
-    assert result.returncode == 0
+    assert result.returncode == 0 and not (tmp_path / "report").exists()
 
 
 def test_an_inherited_tag_does_not_choose_the_disruptive_check(accept, tmp_path):
     (tmp_path / "site.yml").write_text(json.dumps([{
         "hosts": "all", "gather_facts": False,
         "roles": [{"role": "weft.fabric.accept", "tags": ["mine"]}]}]))
-    result = accept({"a": {}}, "--tags", "mine", playbook=tmp_path / "site.yml")
+    result = accept({"a": {}}, "--check", "--tags", "mine", playbook=tmp_path / "site.yml")
     assert re.search(r"Choose rxe_bidirectional_stall.*\nskipping", result.stdout), result.stdout
 
 

@@ -26,7 +26,7 @@ time.sleep(600)
 
 def command(*argv, **changes):
     return {"check": "test", "argv": list(argv), "timeout": 60, "transport": "tcp", "port": 0,
-            "heartbeat": False, **changes}
+            "heartbeat": False, "harmless": "", **changes}
 
 
 def server(port, delay=0, **changes):
@@ -64,6 +64,12 @@ def test_arguments_stay_single_and_the_first_failure_ends_the_turn():
     runs = process.run_in_turn([command("printf", "[%s]", "a b; $(id)"), command("false"),
                                 command("true")])
     assert [(run["rc"], run["output"]) for run in runs] == [(0, ["[a b; $(id)]"]), (1, [])]
+
+
+def test_a_harmless_failure_does_not_end_the_turn():
+    runs = process.run_in_turn([command("sh", "-c", f"echo {word}; exit 255", harmless="benign")
+                                for word in ("benign", "other", "benign")])
+    assert [run["rc"] for run in runs] == [0, 255]
 
 
 def test_a_late_program_is_killed_with_its_children(tmp_path):

@@ -1,11 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""From the programs' runs to the report: who is blamed, and what is shown."""
-
-import itertools
-import random
+"""From the programs' runs to the report: what runs, what fails, and what is shown."""
 
 import pytest
-from fabric.plugin_utils import checks, pairs, schedule, terminal, verdict
+from fabric.plugin_utils import checks, pairs, plan, terminal, verdict
+from simulation import make_node, make_plan, make_port, reach
 
 STALL = "rxe_bidirectional_stall"
 PINGS = [f"ping data: rdma-ping-{n}: ABC" for n in range(20)]
@@ -26,15 +24,7 @@ def run(check="rping", **changes):
 
 
 def judge(client, server, ran, served):
-    return pairs.judge(client, server, {"runs": []}, {"runs": ran}, {"runs": served})
-
-
-@pytest.mark.parametrize("pings, rc, passes",
-                         [(PINGS, 255, True), (PINGS[:3], 255, False), (PINGS, None, False)])
-def test_rping_may_trip_over_its_own_exit(make_node, pings, rc, passes):
-    ran = run(rc=rc, output=[*pings, "rdma_get_cm_event: Bad file descriptor"])
-    outcome = judge(make_node("a"), make_node("b"), [ran], [run()])["outcomes"]["rping"]
-    assert (outcome["problem"] is None) == passes
+    return pairs.judge(client, server, "RoCE", {"runs": []}, {"runs": ran}, {"runs": served})
 
 
 @pytest.mark.parametrize("client, server, cause", [
@@ -53,60 +43,40 @@ def test_rping_may_trip_over_its_own_exit(make_node, pings, rc, passes):
     ({"check": STALL, "pause": 0.1}, {"check": STALL, "pause": 21.0},
      "another task on b got no CPU for 21.0 s"),
 ])
-def test_failed_runs(make_node, client, server, cause):
+def test_failed_runs(client, server, cause):
     pair = judge(make_node("a"), make_node("b"), [run(**client)], [run(**server)])
-    (outcome,) = pair["outcomes"].values()
-    assert outcome["value"] is None and outcome["problem"]["cause"] == cause
-    assert [evidence["host"] for evidence in outcome["problem"]["evidence"]] == ["b", "a"]
+    (problem,) = pair["problems"].values()
+    assert not pair["values"] and problem["cause"] == cause
+    assert [evidence["host"] for evidence in problem["evidence"]] == ["b", "a"]
 
 
-def test_a_server_that_expired_is_not_taken_for_a_bad_link(make_node):
+def test_a_server_that_expired_is_not_taken_for_a_bad_link():
     pair = judge(make_node("a"), make_node("b"), [run(rc=255)], [])
-    assert "accept_server_grace" in pair["outcomes"]["rping"]["problem"]["next_step"]
+    assert "accept_server_grace" in pair["problems"]["rping"]["next_step"]
 
 
-def test_both_sides_use_the_servers_settings_and_their_own_device(make_node, make_port):
+def test_a_server_that_cannot_listen_is_at_fault_alone():
+    a, b = make_node("a"), make_node("b")
+    pair = pairs.judge(a, b, "RoCE", {"runs": [run(rc=1)]}, SKIPPED, SKIPPED)
+    assert set(reach([a, b], [pair], ["rping"]).faults) == {"b"}
+
+
+def test_both_sides_use_the_servers_settings_and_their_own_device():
     client = make_node("a", {"latency_size": 8}, ports=[make_port("my dev; x")])
     server = make_node("b", {"listen_port": 7000}, ports=[make_port(address="192.0.2.2")])
     shared = ["-i", "1", "-p", "7002", "-F", "-x", "1", "-s", "64", "-n", "500"]
-    assert checks.commands(client, server, "client", ["latency"])[0]["argv"] == [
+    assert checks.commands(client, server, "client", "RoCE", ["latency"])[0]["argv"] == [
         "ib_send_lat", "-d", "my dev; x", *shared, "192.0.2.2"]
-    assert checks.commands(server, client, "server", ["latency"])[0]["argv"] == [
+    assert checks.commands(server, client, "server", "RoCE", ["latency"])[0]["argv"] == [
         "ib_send_lat", "-d", "rxe0", *shared]
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_exactly_the_planted_faults_are_named(make_node, seed):
-    rng = random.Random(seed)
-    hosts = [f"n{n}" for n in range(rng.randint(2, 9))]
-    dead = set(rng.sample(hosts, rng.randint(0, 1)))
-    broken = {frozenset(pair) for pair in itertools.combinations(hosts, 2)
-              if rng.random() < 0.1 and dead.isdisjoint(pair)}
-    nodes = {host: make_node(host, unreachable=host in dead) for host in hosts}
-    records = []
-    for index, host in itertools.product(range(schedule.round_count(hosts)), hosts):
-        match = schedule.match(hosts, host, index)
-        both = frozenset([host, match["peer"]])
-        if match["side"] == "client" and not both & dead:
-            records.append(judge(nodes[host], nodes[match["peer"]],
-                                 [run(rc=int(both in broken))], [run()]))
-
-    result = verdict.reach(hosts, list(nodes.values()), records, ["rping"])
-    assert {frozenset(finding.hosts) for finding in result.findings} == broken | {
-        frozenset([host]) for host in dead}
-    assert set(result.faults) == dead.union(*broken)
-    assert sum(not pair.passed for pair in result.pairs) == (
-        len(broken) + len(dead) * (len(hosts) - 1))
-    last_line = terminal.render(result).strip().splitlines()[-1]
-    assert last_line.startswith("FAILED" if dead or broken else "PASSED")
-
-
-def test_rds_is_skipped_only_where_it_is_not_loaded(make_node):
+def test_rds_is_skipped_only_where_it_is_not_loaded():
     a, b, c = make_node("a", **WITH_RDS), make_node("b", **WITH_RDS), make_node("c")
     names = ["rping", *RDS]
 
     def commanded(node, peer, side):
-        return [command["check"] for command in checks.commands(node, peer, side, names)]
+        return [command["check"] for command in checks.commands(node, peer, side, "RoCE", names)]
 
     assert commanded(a, b, "client") == names
     assert commanded(b, a, "server") == ["rping", "rds_large_message"]
@@ -118,10 +88,10 @@ def test_rds_is_skipped_only_where_it_is_not_loaded(make_node):
             "b       c       ok     skipped   skipped      PASS\n"
             "c       a       ok     skipped   skipped      PASS\n\n"
             "SKIP rds on c: RDS is not loaded"
-            ) in terminal.render(verdict.reach("abc", [a, b, c], records, names))
+            ) in terminal.render(reach([a, b, c], records, ["rping", "rds"]))
 
     records[0] = judge(a, b, [run()], [run()])
-    assert set(verdict.reach("abc", [a, b, c], records, names).faults) == {"a", "b"}
+    assert set(reach([a, b, c], records, ["rping", "rds"]).faults) == {"a", "b"}
 
 
 def mounted(*digests, proto="rdma"):
@@ -133,59 +103,78 @@ def mounted(*digests, proto="rdma"):
     (mounted("1", "2"), "not what was written"), (mounted("1"), "not what was written"),
     (mounted("1", "1", proto="tcp"), "does not use RDMA")])
 @pytest.mark.parametrize("culprit", "ab")
-def test_nfs_fails_if_either_direction_does(make_node, bad, cause, culprit):
+def test_nfs_fails_if_either_direction_does(bad, cause, culprit):
     tasks = [bad if name == culprit else mounted("1", "1") for name in "ab"]
-    pair = pairs.judge(make_node("a", **WITH_NFS), make_node("b", **WITH_NFS), SKIPPED, SKIPPED,
-                       SKIPPED, tasks)
-    problem = pair["outcomes"]["nfs"]["problem"]
+    pair = pairs.judge(make_node("a", **WITH_NFS), make_node("b", **WITH_NFS), "RoCE", SKIPPED,
+                       SKIPPED, SKIPPED, tasks)
+    problem = pair["problems"]["nfs"]
     assert cause in problem["cause"] and problem["evidence"][0]["host"] == culprit
 
 
-def test_nfs_needs_a_server_in_the_pair_and_root_on_both(make_node):
+def test_nfs_needs_a_server_in_the_pair_and_root_on_both():
     server, plain = make_node("a", **WITH_NFS), make_node("b")
     user, bare = make_node("c", root=False), make_node("d", missing=["mount.nfs"])
-    assert [checks.nfs_is_due(server, peer, ["nfs"], SKIPPED)
-            for peer in (plain, user, bare)] == [True, False, False]
-    assert not checks.nfs_is_due(server, plain, ["nfs"], {"runs": [run(rc=1)]})
+    assert [len(checks.nfs_commands(peer, server, "RoCE", ["nfs"], SKIPPED))
+            for peer in (plain, user, bare)] == [1, 0, 0]
+    assert not checks.nfs_commands(server, plain, "RoCE", ["nfs"], SKIPPED)
+    assert not checks.nfs_commands(plain, server, "RoCE", ["nfs"], {"runs": [run(rc=1)]})
 
-    records = [pairs.judge(server, plain, SKIPPED, SKIPPED, SKIPPED, [SKIPPED, mounted("1", "1")])]
-    text = terminal.render(verdict.reach("abcd", [server, plain, user, bare], records, ["nfs"]))
-    assert "SKIP nfs on c: it takes root" in text and "SKIP nfs on d: mount.nfs is not" in text
+    records = [pairs.judge(server, plain, "RoCE", SKIPPED, SKIPPED, SKIPPED,
+                           [SKIPPED, mounted("1", "1")])]
+    text = terminal.render(reach([server, plain, user, bare], records, ["nfs"]))
+    assert "SKIP nfs on c: it takes root" in text and "SKIP nfs on d: it lacks mount.nfs" in text
     assert "PASSED: 4 of 4 nodes and 1 of 1 pairs" in text
     assert "SKIP nfs on every node: no NFS server listens" in terminal.render(
-        verdict.reach("bc", [plain, user], [], ["nfs"]))
+        reach([plain, user], [], ["nfs"]))
 
 
-def test_dapl_needs_its_provider_and_root(make_node):
+def test_dapl_needs_its_provider_and_root():
     loaded = {"modules": dict.fromkeys(["rdma_rxe", "ib_dat_provider"], "1.0.0-weft")}
     ready = make_node("a", **loaded)
-    command, = checks.commands(ready, ready, "client", ["dapl"])
+    command, = checks.commands(ready, ready, "client", "RoCE", ["dapl"])
     assert command["argv"][:3] == ["kdapltest", "-D", "rxe0a"]
     for peer in make_node("b"), make_node("b", root=False, **loaded):
-        assert not checks.commands(ready, peer, "client", ["dapl"]) and not peer["problems"]
+        assert not checks.commands(ready, peer, "client", "RoCE", ["dapl"]) and not peer["problems"]
 
     silent = run("dapl", output=["Passed"])
-    problem = judge(ready, ready, [silent], [silent])["outcomes"]["dapl"]["problem"]
+    problem = judge(ready, ready, [silent], [silent])["problems"]["dapl"]
     assert "no data was validated" in problem["cause"]
 
 
-def test_a_pair_that_skips_every_check_has_not_passed(make_node):
-    text = terminal.render(verdict.reach("ab", [make_node("a"), make_node("b")], [], RDS))
+def test_restarts_have_rounds_of_their_own_on_one_rail():
+    cluster = [make_node(name, ports=[make_port(), make_port("rxe1")], **WITH_RDS) for name in "ab"]
+    made = make_plan(cluster, ["rping", "rds_large_message_restart"])
+    assert [(each["rail"], each["checks"]) for each in plan.rounds(made, restarts=False)] == [
+        ("RoCE", ["rping"]), ("RoCE 2", ["rping"])]
+    restart, = plan.rounds(made, restarts=True)
+    assert [each["argv"][0] for each in checks.commands(
+        *cluster, "client", "RoCE", restart["checks"])] == [
+            "rds-stress", "/etc/init.d/openibd", "rds-stress"]
+    assert not checks.commands(make_node(busy=True, **WITH_RDS), cluster[1], "client", "RoCE",
+                               restart["checks"])
+
+
+def test_the_programs_fit_in_the_reserved_ports():
+    assert len(checks.PROGRAMS) <= 16
+
+
+def test_a_pair_that_skips_every_check_has_not_passed():
+    text = terminal.render(reach([make_node("a"), make_node("b")], [], ["rds"]))
     assert "SKIP rds on every node" in text and "no pair was tested" in text
 
 
-def test_what_has_no_record_fails(make_node):
+def test_what_has_no_record_fails():
     a, b = make_node("a"), make_node("b")
     half = judge(a, b, [run()], [run()])
-    assert set(verdict.reach(["a", "b"], [a, b], [], ["rping"]).faults) == {"a", "b"}
-    assert set(verdict.reach(["a", "b"], [a, b], [half], ["rping", "latency"]).faults) == {"a", "b"}
-    assert set(verdict.reach(["a", "b"], [a], [], ["rping"]).faults) == {"b"}
+    assert set(reach([a, b], [], ["rping"]).faults) == {"a", "b"}
+    assert set(reach([a, b], [half], ["rping", "latency"]).faults) == {"a", "b"}
+    assert set(verdict.Verdict(make_plan([a, b], ["rping"]), [a], []).faults) == {"b"}
 
 
-def test_a_failure_shows_command_output_and_next_step(make_node):
+def test_a_failure_shows_command_output_and_next_step():
     a, b = make_node("a"), make_node("b")
     pair = judge(a, b, [run(rc=1, output=["\x1b[2Jno route"])], [run(output=[])])
-    text = terminal.render(verdict.reach(["a", "b"], [a, b], [pair], ["rping", "latency"]))
+    text = terminal.render(reach([a, b], [pair], ["rping", "latency"]))
     assert ("Client  Server  rping  Latency us  Result\n"
             "------  ------  -----  ----------  ------\n"
             "a       b       FAIL   -           FAIL\n\n"
