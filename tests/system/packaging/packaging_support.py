@@ -53,7 +53,7 @@ def conda_forge(package):
     if not shutil.which("micromamba"):
         pytest.skip(f"micromamba, which fetches {package}, is not installed")
     create = ["micromamba", "create", "-y", "-c", "conda-forge", package]
-    return cache.entry(f"conda/{package}", create, f"fetching {package}",
+    return cache.entry("conda/" + package.replace("=", "-"), create, f"fetching {package}",
                        lambda out: host.run([*create, "-p", out / "env"])) / "env"
 
 
