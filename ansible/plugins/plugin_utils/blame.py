@@ -7,6 +7,7 @@ others. Where none does, the fault is the fabric's. What is left is the fault of
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 from typing import Iterable, Iterator, Sequence
 
 from . import schedule
@@ -131,10 +132,10 @@ def repeats(rails: Sequence[Assessment], known: Iterable[str], most: int) -> lis
         due: dict[int, set[str]] = {}
         for charge in laid:
             if charge.rail is rail:
-                slow = [row for row in charge.rows if row not in results.problems
-                        and any(row in rows for rows in rail.slow.values())]
-                due.update((row, {name for name, rows in rail.slow.items() if row in rows})
-                           for row in slow[:_WITNESSES] if results.repeats[row] < most)
+                slow = ((row, names) for row in charge.rows if row not in results.problems
+                        if (names := {name for name, rows in rail.slow.items() if row in rows}))
+                due.update((row, names) for row, names in islice(slow, _WITNESSES)
+                           if results.repeats[row] < most)
         for row, name in results.void:
             if results.repeats[row] < _MAX_VOID_REPEATS:
                 due.setdefault(row, set()).add(name)

@@ -32,8 +32,8 @@ class Results:
         self.due: list[frozenset[str]] = []
         self._rows: dict[int, int] = {}
         self._lay_out()
-        self.checks = [name for name in rail["checks"]
-                       if any(name in due for due in set(self.due))]
+        ever_due = frozenset[str]().union(*set(self.due))
+        self.checks = [name for name in rail["checks"] if name in ever_due]
         self.values = {name: array("d", [math.nan]) * len(self) for name in self.checks}
 
         self.problems: dict[int, dict[str, Problem]] = {}
