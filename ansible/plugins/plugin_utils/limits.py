@@ -86,5 +86,5 @@ class Assessment:
         tries = results.repeats[row] + 1
         return problem(f"{check.show(value)} {check.unit}"
                        f"{f', the best of {tries} runs,' if tries > 1 else ''} is "
-                       f"{'over' if check.lower_is_better else 'under'} {what}, "
-                       f"{check.show(bound)}", _SLOW_STEP, *results.evidence.get((row, name), []))
+                       f"{'over' if check.lower_is_better else 'under'} {check.show(bound)} "
+                       f"({what})", _SLOW_STEP, *results.evidence.get((row, name), []))

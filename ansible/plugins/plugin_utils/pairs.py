@@ -8,9 +8,6 @@ from .checks import CHECKS
 from .perftest import LOST_CLOCK
 from .records import Node, Pair, Problem, Run, Settings, TaskResult, evidence_of, problem
 
-# The end of a cause that is the server's alone.
-DEAF = "did not start to listen"
-
 
 def _failed(cause: str, next_step: str, runs: dict[str, Run]) -> Problem:
     return problem(cause, next_step, *(evidence_of(*each) for each in runs.items()))
@@ -49,7 +46,8 @@ def judge(client: Node, server: Node, rail: str, started: TaskResult, ran: TaskR
     mounted is the NFS task of the client, and that of the server.
     """
     pair: Pair = {"rail": rail, "client": client["name"], "server": server["name"], "values": {},
-                  "problems": {}, "void": [], "repeat": repeat, "evidence": {}}
+                  "problems": {}, "void": [], "deaf": bool(started.get("runs")),
+                  "repeat": repeat, "evidence": {}}
 
     def note(check: str, outcome: Union[float, Problem]) -> None:
         if isinstance(outcome, dict):
@@ -60,7 +58,7 @@ def judge(client: Node, server: Node, rail: str, started: TaskResult, ran: TaskR
 
     for run in started.get("runs", []):
         note(run["check"], _failed(
-            f"the server on {server['name']} {DEAF}",
+            f"the server on {server['name']} did not start to listen",
             "see its output; if its port is taken, set accept_listen_port", {server["name"]: run}))
 
     served = {run["check"]: run for run in stopped.get("runs", [])}

@@ -138,6 +138,8 @@ class Pair(TypedDict):
     problems: dict[str, Problem]
     # The checks whose problem says nothing of the fabric.
     void: list[str]
+    # Whether a server failed to start, which is no fault of the client's.
+    deaf: bool
     # Whether they have met before. Then the runs behind the values are kept too.
     repeat: bool
     evidence: dict[str, list[Evidence]]

@@ -11,7 +11,6 @@ from typing import Collection, Iterator, Optional, Sequence
 
 from . import schedule
 from .checks import CHECKS, applicable
-from .pairs import DEAF
 from .plan import Rail
 from .records import Evidence, Node, Pair, Problem, problem
 
@@ -108,9 +107,9 @@ class Results:
         else:
             for name, value in pair["values"].items():
                 self.values[name][row] = value
+        if pair["deaf"]:
+            self.deaf.add(pair["server"])
         for name, what in pair["problems"].items():
-            if what["cause"].endswith(DEAF):
-                self.deaf.add(pair["server"])
             if name in pair["void"]:
                 if not math.isnan(self.values[name][row]):
                     continue

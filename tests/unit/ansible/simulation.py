@@ -73,7 +73,7 @@ class Simulation:
 
     def _meet(self, rail, client, server, names, repeat=False):
         pair = {"rail": rail, "client": client, "server": server, "values": {}, "problems": {},
-                "void": [], "repeat": repeat, "evidence": {}}
+                "void": [], "deaf": False, "repeat": repeat, "evidence": {}}
         excuses = {**self._by_name[client]["excuses"], **self._by_name[server]["excuses"]}
         for name in (name for name in names if checks.CHECKS[name].service not in excuses):
             ends = (server, client) if name == "read_bandwidth" else (client, server)

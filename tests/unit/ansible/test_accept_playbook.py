@@ -110,7 +110,7 @@ def test_an_outlier_fails_only_if_it_stays_one(accept, tmp_path):
                      for name, count in slow.items()},
                     "--tags", "latency", "-e", "accept_max_latency=50")
     assert findings(result) == ["pair c -> a, latency"], result.stdout
-    assert "99.00 us, the best of 3 runs, is over" in result.stdout
+    assert "99.00 us, the best of 3 runs, is over 50.00 (accept_max_latency)" in result.stdout
     assert "c$ ib_send_lat -d rxe0" in result.stdout
     assert [len((tmp_path / f"{name}.runs").read_text()) for name in slow] == [2, 1, 3]
 
