@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Repositories of this tree's packages, and the two package managers that use them."""
 
+import os
 import shutil
 import tempfile
 from functools import cache as once
@@ -65,7 +66,8 @@ def commit_time():
 
 def packaged(kind, name, *modules, tree=host.TREE):
     """Packages that go together need one version, which ends in the time of the commit."""
-    inputs = [*(tree / path for path in images.PACKAGE_SOURCES), *modules, str(commit_time())]
+    inputs = [*(tree / path for path in images.PACKAGE_SOURCES), *modules,
+              os.environ.get("SOURCE_DATE_EPOCH") or str(commit_time())]
     return cache.entry(f"{kind}s-{name}", inputs, f"building the {kind} packages ({name})",
                        lambda out: host.run([tree / "packaging" / kind / "build", out, *modules]))
 
