@@ -12,10 +12,11 @@ usage() {
 Usage: ./build.sh COMMAND
 
   demo                   install Weft on two guests, and accept the fabric
-  test [SUITE...] [full] [PYTEST-OPTION...]
+  test [SUITE...] [full] [--kernel NAME | --kernel-dir DIR] [PYTEST-OPTION...]
                          run the suites: $(suites | xargs)
   modules --out DIR [--kernel-dir DIR | --kernel NAME] [NAME=VALUE...]
                          build for a kernel tree, or for a kernel of the lab
+  matrix DIR...          build for many kernel trees, and print what each can have
   tools --out DIR        build the programs
   deb, rpm               build packages into dist/
   deb|rpm --kernel-dir DIR | --modules DIR
@@ -47,7 +48,7 @@ modules() {
 	[[ -f $kernel_dir/Makefile ]] ||
 		die "$kernel_dir is not a kernel tree;" \
 			"install the kernel's headers, or give --kernel-dir"
-	make -j"$(nproc)" -C "$tree/kernel" KDIR="$(realpath "$kernel_dir")" \
+	make --no-print-directory -j"$(nproc)" -C "$tree/kernel" KDIR="$(realpath "$kernel_dir")" \
 		OUT="$(realpath -m "$out")" "${variables[@]}"
 }
 
@@ -90,6 +91,7 @@ modules)
 	fi
 	modules "${@:2}"
 	;;
+matrix) exec "$tree/scripts/matrix" "${@:2}" ;;
 tools) tools "${@:2}" ;;
 deb | rpm) packages "$@" ;;
 repo)

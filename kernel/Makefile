@@ -24,19 +24,27 @@ $(error $(KDIR) has no Module.symvers; install that kernel's headers, or build i
 endif
 
 BUILD := $(abspath $(OUT))/build
-FOLDERS := $(sort $(shell ./select-modules $(KDIR)/.config | cut -d' ' -f1))
+LOG := $(BUILD)/make.log
+SELECT := ./select-modules $(KDIR)/.config
+FOLDERS := $(sort $(shell $(SELECT) 2>/dev/null | cut -d' ' -f1))
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
+SHELL := bash
+.SHELLFLAGS := -o pipefail -c
+
 modules:
-	$(if $(FOLDERS),,$(error $(KDIR) cannot have any module of Weft))
+	@test -n '$(FOLDERS)' || { $(SELECT); false; }
 	mkdir -p $(BUILD)
 	cp -R --preserve=timestamps Kbuild compat $(FOLDERS) $(BUILD)
 	+compat/probe $(KDIR) $(BUILD) $(JOBS)
-	$(MAKE) $(JOBS) -C $(KDIR) M=$(BUILD) WEFT_VERSION=$(WEFT_VERSION) \
+	@{ $(MAKE) $(JOBS) -C $(KDIR) M=$(BUILD) WEFT_VERSION=$(WEFT_VERSION) \
 		WEFT_FOLDERS='$(FOLDERS)' \
-		WEFT_WERROR=$(WERROR) WEFT_FAULTS=$(FAULTS) $(CHECK_FLAGS) modules
+		WEFT_WERROR=$(WERROR) WEFT_FAULTS=$(FAULTS) $(CHECK_FLAGS) modules; } 2>&1 | tee $(LOG) || \
+		{ echo "weft: the build failed; its output is in $(LOG)" >&2; false; }
 	cp $(FOLDERS:%=$(BUILD)/%/*.ko) $(OUT)
 	sed -n '/\<dat_/p' $(BUILD)/Module.symvers >$(OUT)/Module.symvers
+	@echo "weft: built in $(abspath $(OUT)):" $$($(SELECT) 2>/dev/null | cut -d' ' -f2)
+	@$(SELECT) 2>&1 >/dev/null
 
 clean:
 	rm -rf $(BUILD) $(OUT)/*.ko $(OUT)/Module.symvers

@@ -107,30 +107,26 @@ static u64 update_map(__le64 *map, const __le64 *update)
 /* A map that cannot be taken in could leave a sender blocked, so reconnect. */
 void rds_congestion_receive(struct rds_peer *peer, struct rds_inc *inc)
 {
-	struct kvec vec = { kmalloc(RDS_MAP_LEN, GFP_ATOMIC | __GFP_NOWARN),
-			    RDS_MAP_LEN };
-	struct iov_iter iter;
+	void *map = rds_inc_flatten(inc, GFP_ATOMIC | __GFP_NOWARN);
 	u64 cleared = 0;
 
 	rds_count(cong_update_received);
-	iov_iter_kvec(&iter, READ, &vec, 1, RDS_MAP_LEN);
-	if (!vec.iov_base || rds_inc_copy(inc, &iter, RDS_MAP_LEN)) {
-		kfree(vec.iov_base);
+	if (!map) {
 		weft_rds_peer_drop(peer, -ENOMEM);
 		return;
 	}
 
 	spin_lock_bh(&peer->lock);
 	if (peer->congested) {
-		cleared = update_map((__le64 *)peer->congested, vec.iov_base);
-	} else if (memchr_inv(vec.iov_base, 0, RDS_MAP_LEN)) {
+		cleared = update_map((__le64 *)peer->congested, map);
+	} else if (memchr_inv(map, 0, RDS_MAP_LEN)) {
 		/* Senders look without the lock: see is_congested(). */
-		smp_store_release(&peer->congested, vec.iov_base);
-		vec.iov_base = NULL;
+		smp_store_release(&peer->congested, map);
+		map = NULL;
 	}
 	spin_unlock_bh(&peer->lock);
 
-	kfree(vec.iov_base);
+	kfree(map);
 	if (cleared)
 		relieve(peer->net, cleared);
 }

@@ -172,6 +172,22 @@ int rds_inc_copy(const struct rds_inc *inc, struct iov_iter *to, u32 len)
 	return 0;
 }
 
+/* A copy of a payload that is not inline, for kfree(). */
+void *rds_inc_flatten(const struct rds_inc *inc, gfp_t gfp)
+{
+	u8 *copy = kmalloc(inc->header.len, gfp), *to = copy;
+	const struct sk_buff *skb;
+
+	if (!copy)
+		return NULL;
+	skb_queue_walk(&inc->pieces, skb) {
+		skb_copy_bits(skb, piece_of(skb)->offset, to,
+			      piece_of(skb)->len);
+		to += piece_of(skb)->len;
+	}
+	return copy;
+}
+
 static bool is_overrun(const struct rds_sock *rs, u32 times)
 {
 	u32 limit = rds_rcvbuf(rs), count = rs->received_count;
@@ -206,7 +222,7 @@ static int queue(struct rds_local *local, struct rds_inc *inc, bool force)
 	if (inc->header.extensions & RDS_HAS(USED_KEY))
 		inc->spent = rds_mr_spend(rs, inc->header.used_key);
 	if (sock_flag(&rs->sk, SOCK_RCVTSTAMP))
-		inc->arrival = ktime_get_real();
+		inc->arrival = ktime_get_real_ns();
 	inc->stamps[RDS_QUEUED] = local_clock();
 
 	list_add_tail(&inc->node, &rs->received);

@@ -33,7 +33,7 @@ static void list_counters(struct rds_info *info)
 
 static void add_socket(struct rds_sock *rs, struct rds_info *info)
 {
-	struct rds6_info_socket v6 = {
+	struct rds6_socket_record v6 = {
 		.sndbuf = rds_sndbuf(rs),
 		.rcvbuf = rds_rcvbuf(rs),
 		.bound_addr = rs->addr.ip,
@@ -42,7 +42,7 @@ static void add_socket(struct rds_sock *rs, struct rds_info *info)
 		.connected_port = htons(rs->peer_port),
 		.inum = SOCK_INODE(rs->sk.sk_socket)->i_ino,
 	};
-	struct rds_info_socket v4 = {
+	struct rds_socket_record v4 = {
 		.sndbuf = v6.sndbuf,
 		.rcvbuf = v6.rcvbuf,
 		.bound_addr = rds_addr_v4(&rs->addr),
@@ -59,7 +59,7 @@ static void add_message(struct rds_info *info, const struct rds_header *header,
 			const struct rds_addr *local, u16 local_port,
 			const struct rds_addr *remote, u16 remote_port, u8 tos)
 {
-	struct rds6_info_message v6 = {
+	struct rds6_message_record v6 = {
 		.seq = header->sequence,
 		.len = header->len,
 		.laddr = local->ip,
@@ -68,7 +68,7 @@ static void add_message(struct rds_info *info, const struct rds_header *header,
 		.fport = htons(remote_port),
 		.tos = tos,
 	};
-	struct rds_info_message v4 = {
+	struct rds_message_record v4 = {
 		.seq = v6.seq,
 		.len = v6.len,
 		.laddr = rds_addr_v4(local),
@@ -122,13 +122,13 @@ static void add_unacked(struct rds_peer *peer, struct rds_info *info)
 static void add_connection(struct rds_peer *peer, struct rds_info *info)
 {
 	struct rds_path *path = &peer->paths[0];
-	struct rds6_info_connection v6 = {
+	struct rds6_conn_record v6 = {
 		.next_tx_seq = path->next_tx,
 		.next_rx_seq = READ_ONCE(path->next_rx),
 		.laddr = peer->local.ip,
 		.faddr = peer->key.remote.ip,
 	};
-	struct rds_info_connection v4 = {
+	struct rds_conn_record v4 = {
 		.next_tx_seq = v6.next_tx_seq,
 		.next_rx_seq = v6.next_rx_seq,
 		.laddr = rds_addr_v4(&peer->local),
@@ -160,13 +160,13 @@ static void add_links(struct rds_peer *peer, struct rds_info *info)
 			info->transport->describe(peer->paths[i].up, info);
 }
 
-#define QUERY(v4_name, v6_name, record, ...)                                   \
+#define QUERY(v4_name, v6_name, kind, ...)                                     \
 	[v4_name -                                                             \
-		RDS_INFO_FIRST] = { sizeof(struct rds_info_##record), false,   \
+		RDS_INFO_FIRST] = { sizeof(struct rds_##kind##_record), false, \
 				    __VA_ARGS__ },                             \
-		[v6_name -                                                     \
-			RDS_INFO_FIRST] = { sizeof(struct rds6_info_##record), \
-					    true, __VA_ARGS__ }
+		[v6_name - RDS_INFO_FIRST] = {                                 \
+			sizeof(struct rds6_##kind##_record), true, __VA_ARGS__ \
+		}
 
 static const struct query {
 	size_t each;
@@ -184,12 +184,12 @@ static const struct query {
 	      add_unsent),
 	QUERY(RDS_INFO_RETRANS_MESSAGES, RDS6_INFO_RETRANS_MESSAGES, message,
 	      NULL, add_unacked),
-	QUERY(RDS_INFO_CONNECTIONS, RDS6_INFO_CONNECTIONS, connection, NULL,
+	QUERY(RDS_INFO_CONNECTIONS, RDS6_INFO_CONNECTIONS, conn, NULL,
 	      add_connection),
-	QUERY(RDS_INFO_TCP_SOCKETS, RDS6_INFO_TCP_SOCKETS, tcp_socket, NULL,
-	      add_links, RDS_TRANS_TCP),
-	QUERY(RDS_INFO_IB_CONNECTIONS, RDS6_INFO_IB_CONNECTIONS,
-	      rdma_connection, NULL, add_links, RDS_TRANS_IB),
+	QUERY(RDS_INFO_TCP_SOCKETS, RDS6_INFO_TCP_SOCKETS, tcp, NULL, add_links,
+	      RDS_TRANS_TCP),
+	QUERY(RDS_INFO_IB_CONNECTIONS, RDS6_INFO_IB_CONNECTIONS, rdma, NULL,
+	      add_links, RDS_TRANS_IB),
 };
 
 static void gather(const struct query *query, struct rds_info *info)

@@ -205,7 +205,7 @@ int rds_getsockopt(struct socket *sock, int level, int name, char __user *value,
 }
 
 /* It picks the connection, so it must not change under messages in flight. */
-static int set_tos(struct rds_sock *rs, rds_tos_t tos)
+static int set_tos(struct rds_sock *rs, u8 tos)
 {
 	int err = 0;
 
@@ -222,9 +222,9 @@ static int set_tos(struct rds_sock *rs, rds_tos_t tos)
 
 int rds_ioctl(struct socket *sock, unsigned int command, unsigned long arg)
 {
-	rds_tos_t __user *pointer = (rds_tos_t __user *)arg;
+	u8 __user *pointer = (u8 __user *)arg;
 	struct rds_sock *rs = rds_sk(sock->sk);
-	rds_tos_t tos;
+	u8 tos;
 
 	switch (command) {
 	case SIOCRDSSETTOS:

@@ -358,7 +358,8 @@ static int reconnect(const char *value, const struct kernel_param *param)
 	return 0;
 }
 
-module_param_call(reconnect, reconnect, NULL, NULL, 0200);
+static const struct kernel_param_ops reconnect_ops = { .set = reconnect };
+module_param_cb(reconnect, &reconnect_ops, NULL, 0200);
 MODULE_PARM_DESC(reconnect, "Write 1 to make every connection anew");
 
 int rds_peers_init(void)

@@ -330,8 +330,8 @@ void rds_rdma_describe(struct rds_link *link, struct rds_info *info)
 {
 	struct rds_rdma_link *rdma = to_rdma_link(link);
 	struct rds_peer *peer = link->path->peer;
-	struct rds6_info_rdma_connection v6;
-	struct rds_info_rdma_connection v4;
+	struct rds6_rdma_record v6;
+	struct rds_rdma_record v4;
 	union ib_gid ours, theirs;
 
 	rdma_read_gids(rdma->conn.id, &ours, &theirs);

@@ -178,6 +178,7 @@ static inline unsigned long *rds_local_map(const struct rds_local *local)
 const struct rds_transport *rds_transport_get(int type);
 
 /* socket.c */
+int rds_getname(struct socket *sock, struct sockaddr *sockaddr, int peer);
 int rds_socket_init(void);
 void rds_socket_exit(void);
 void rds_sockets_each(struct rds_info *info,
@@ -247,6 +248,7 @@ void rds_peer_send_map(struct rds_peer *peer);
 
 /* incoming.c */
 int rds_inc_copy(const struct rds_inc *inc, struct iov_iter *to, u32 len);
+void *rds_inc_flatten(const struct rds_inc *inc, gfp_t gfp);
 int rds_loop_back(struct rds_sock *rs, const struct rds_addr *to,
 		  struct rds_msg *msg);
 
@@ -277,6 +279,12 @@ int rds_mr_put(struct rds_sock *rs, u32 key);
 struct rds_mr *rds_mr_spend(struct rds_sock *rs, u32 key);
 void rds_mr_free_spent(struct rds_mr *mr);
 void rds_mr_purge(struct rds_sock *rs);
+
+/* compat.c */
+#define PROTO_OP(name) typeof(*((const struct proto_ops *)NULL)->name)
+extern PROTO_OP(getname) rds_getname_op;
+extern PROTO_OP(sendmsg) rds_sendmsg_op;
+extern PROTO_OP(recvmsg) rds_recvmsg_op;
 
 /* info.c */
 int rds_info_get(struct net *net, int name, char __user *value, int room,

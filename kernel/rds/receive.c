@@ -27,13 +27,13 @@ static int give_relief(struct rds_sock *rs, struct msghdr *msg, bool peek)
 }
 
 /* The socket layer knows the formats, and reads the time from an skb. */
-static int give_timestamp(struct rds_sock *rs, struct msghdr *msg, ktime_t time)
+static int give_timestamp(struct rds_sock *rs, struct msghdr *msg, u64 ns)
 {
 	struct sk_buff *skb = alloc_skb(0, GFP_KERNEL);
 
 	if (!skb)
 		return -ENOMEM;
-	skb->tstamp = time ?: ktime_get_real();
+	skb->tstamp = ns_to_ktime(ns ?: ktime_get_real_ns());
 	__sock_recv_timestamp(msg, &rs->sk, skb);
 	consume_skb(skb);
 	return 0;

@@ -60,12 +60,6 @@ static bool is_loopback(const struct rds_addr *addr)
 				      ipv6_addr_loopback(&addr->ip);
 }
 
-static bool serves(const struct rds_transport *transport, struct net *net,
-		   const struct rds_addr *addr)
-{
-	return !transport->serves || transport->serves(net, addr);
-}
-
 /* RDMA where the address has it, or else TCP. */
 static const struct rds_transport *choose_transport(struct net *net,
 						    const struct rds_addr *addr)
@@ -77,7 +71,7 @@ static const struct rds_transport *choose_transport(struct net *net,
 
 		if (!transport)
 			continue;
-		if (serves(transport, net, addr))
+		if (transport->serves(net, addr))
 			return transport;
 		module_put(transport->owner);
 	}
@@ -93,7 +87,7 @@ static int bind_locked(struct rds_sock *rs, const struct rds_addr *addr,
 
 	if (rs->local || port == RDS_PROBE_PORT)
 		return -EINVAL;
-	if (rs->transport && !(local && serves(rs->transport, net, addr)))
+	if (rs->transport && !(local && rs->transport->serves(net, addr)))
 		return -ENOPROTOOPT;
 	/* A socket on a loopback address can do without a transport. */
 	if (rs->transport || is_loopback(addr))
@@ -150,7 +144,7 @@ static int rds_connect(struct socket *sock, struct sockaddr_unsized *sockaddr,
 	return 0;
 }
 
-static int rds_getname(struct socket *sock, struct sockaddr *sockaddr, int peer)
+int rds_getname(struct socket *sock, struct sockaddr *sockaddr, int peer)
 {
 	struct rds_sock *rs = rds_sk(sock->sk);
 	struct rds_addr addr;
@@ -202,13 +196,13 @@ static const struct proto_ops rds_ops = {
 	.release = rds_release,
 	.bind = rds_bind,
 	.connect = rds_connect,
-	.getname = rds_getname,
+	.getname = rds_getname_op,
 	.poll = rds_poll,
 	.ioctl = rds_ioctl,
 	.setsockopt = rds_setsockopt,
 	.getsockopt = rds_getsockopt,
-	.sendmsg = rds_sendmsg,
-	.recvmsg = rds_recvmsg,
+	.sendmsg = rds_sendmsg_op,
+	.recvmsg = rds_recvmsg_op,
 	.socketpair = sock_no_socketpair,
 	.accept = sock_no_accept,
 	.listen = sock_no_listen,

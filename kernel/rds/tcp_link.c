@@ -72,7 +72,7 @@ static void hook(struct rds_tcp_link *tcp)
 	tcp->write_space = sk->sk_write_space;
 	tcp->state_change = sk->sk_state_change;
 	sk->sk_user_data = tcp;
-	sk->sk_data_ready = on_data;
+	sk->sk_data_ready = data_ready_fn(on_data);
 	sk->sk_write_space = on_space;
 	sk->sk_state_change = on_state;
 	set_bit(SOCK_NOSPACE, &tcp->sock->flags);
@@ -275,7 +275,7 @@ void rds_tcp_describe(struct rds_link *link, struct rds_info *info)
 	struct rds_tcp_link *tcp = to_tcp_link(link);
 	struct rds_peer *peer = link->path->peer;
 	struct sock *sk = tcp->sock->sk;
-	struct rds6_info_tcp_socket v6 = {
+	struct rds6_tcp_record v6 = {
 		.local_addr = peer->local.ip,
 		.local_port = inet_sk(sk)->inet_sport,
 		.peer_addr = peer->key.remote.ip,
@@ -286,7 +286,7 @@ void rds_tcp_describe(struct rds_link *link, struct rds_info *info)
 		.last_expected_una = READ_ONCE(tcp_sk(sk)->write_seq),
 		.last_seen_una = READ_ONCE(tcp->una),
 	};
-	struct rds_info_tcp_socket v4 = {
+	struct rds_tcp_record v4 = {
 		.local_addr = rds_addr_v4(&peer->local),
 		.local_port = v6.local_port,
 		.peer_addr = rds_addr_v4(&peer->key.remote),

@@ -35,6 +35,11 @@ struct rds_tcp_net {
 
 static unsigned int net_id;
 
+static bool serves(struct net *net, const struct rds_addr *addr)
+{
+	return net_has_kernel_sockets(net);
+}
+
 const struct rds_transport rds_tcp_transport = {
 	.owner = THIS_MODULE,
 	.name = "tcp",
@@ -42,6 +47,7 @@ const struct rds_transport rds_tcp_transport = {
 	.max_paths = RDS_TCP_PATHS,
 	.stream = true,
 	.connect = rds_tcp_connect,
+	.serves = serves,
 	.transmit = rds_tcp_transmit,
 	.start = rds_tcp_start,
 	.close = rds_tcp_close,
@@ -112,8 +118,8 @@ static int open_listener(struct net *net, struct rds_tcp_net *tn)
 	if (err)
 		return err;
 	sk = tn->listener->sk;
-	sk->sk_ipv6only = false;
-	sk->sk_data_ready = listener_ready;
+	sock_set_dual_stack(sk);
+	sk->sk_data_ready = data_ready_fn(listener_ready);
 	sock_set_reuseaddr(sk);
 
 	err = kernel_bind(tn->listener, (struct sockaddr_unsized *)&any, sizeof(any)) ?:
@@ -127,6 +133,9 @@ static int __net_init net_init(struct net *net)
 {
 	struct rds_tcp_net *tn = net_generic(net, net_id);
 	int err, i;
+
+	if (!net_has_kernel_sockets(net))
+		return 0;
 
 	INIT_WORK(&tn->accept, accept_some);
 	memcpy(tn->sysctls, sysctl_template, sizeof(sysctl_template));
@@ -153,6 +162,9 @@ static int __net_init net_init(struct net *net)
 static void __net_exit net_exit(struct net *net)
 {
 	struct rds_tcp_net *tn = net_generic(net, net_id);
+
+	if (!tn->listener)
+		return;
 
 	/* A listener's callback runs under RCU, but not under its lock. */
 	kernel_sock_shutdown(tn->listener, SHUT_RDWR);

@@ -10,27 +10,24 @@ static int write_some(struct rds_tcp_link *tcp)
 {
 	struct msghdr out = { .msg_flags = MSG_DONTWAIT | MSG_NOSIGNAL };
 	const struct rds_msg *msg = tcp->msg;
-	u32 len = tcp->total - RDS_HEADER_LEN;
-	struct kvec vecs[] = { { tcp->out_header, RDS_HEADER_LEN },
-			       { msg->data, len } };
+	u32 head = min_t(u32, tcp->written, RDS_HEADER_LEN);
+	u32 len = tcp->total - RDS_HEADER_LEN, done = tcp->written - head;
+	struct kvec vecs[] = { { tcp->out_header + head,
+				 RDS_HEADER_LEN - head },
+			       { msg->data + done, len - done } };
 
-	if (msg->data || !len) {
-		iov_iter_kvec(&out.msg_iter, WRITE, vecs, 1 + !!len,
-			      tcp->total);
-		iov_iter_advance(&out.msg_iter, tcp->written);
-	} else if (tcp->written < RDS_HEADER_LEN) {
-		iov_iter_kvec(&out.msg_iter, WRITE, vecs, 1, RDS_HEADER_LEN);
-		iov_iter_advance(&out.msg_iter, tcp->written);
+	if (msg->data || !len)
+		return kernel_sendmsg(tcp->sock, &out, vecs, 1 + !!len,
+				      tcp->total - tcp->written);
+	if (head < RDS_HEADER_LEN) {
 		out.msg_flags |= MSG_MORE;
-	} else {
-		iov_iter_bvec(&out.msg_iter, WRITE, msg->vecs, msg->nr_vecs,
-			      len);
-		iov_iter_advance(&out.msg_iter, tcp->written - RDS_HEADER_LEN);
-		/* A map has no socket, and may change. */
-		if (msg->rs)
-			out.msg_flags |= MSG_SPLICE_PAGES;
+		return kernel_sendmsg(tcp->sock, &out, vecs, 1, vecs->iov_len);
 	}
-	return sock_sendmsg(tcp->sock, &out);
+	/* A map has no socket, and may change. */
+	if (msg->rs)
+		out.msg_flags |= MSG_SPLICE_PAGES;
+	return kernel_send_bvec(tcp->sock, &out, msg->vecs, msg->nr_vecs, len,
+				done);
 }
 
 static bool take_message(struct rds_tcp_link *tcp)

@@ -20,12 +20,12 @@
 #define RDS_TRANSPORT_H
 
 #include <linux/bvec.h>
-#include <linux/rds.h>
 #include <linux/rhashtable-types.h>
 #include <linux/skbuff.h>
 #include <linux/sysctl.h>
 #include <net/ipv6.h>
 
+#include "abi.h"
 #include "stats.h"
 #include "wire.h"
 
@@ -110,7 +110,7 @@ struct rds_inc {
 	struct rds_addr from;
 	u8 tos;
 	u32 missing; /* bytes */
-	ktime_t arrival;
+	u64 arrival; /* real time, in ns */
 	u64 stamps[RDS_NR_STAMPS];
 	struct rds_mr *spent; /* used once, by this message's operation */
 

@@ -3,6 +3,7 @@
 #include <crypto/hash.h>
 #include <linux/crc32.h>
 #include <linux/module.h>
+#include <rdma/ib_mad.h>
 
 #include "qp.h"
 
@@ -64,6 +65,97 @@ void rxe_compat_exit(void)
 }
 
 MODULE_SOFTDEP("pre: crc32");
+#endif
+
+int rxe_setsockopt(struct socket *sock, int level, int name, void *value,
+		   unsigned int size)
+{
+#ifdef HAVE_SETSOCKOPT_SOCKPTR
+	return sock->ops->setsockopt(sock, level, name, KERNEL_SOCKPTR(value),
+				     size);
+#else
+	return kernel_setsockopt(sock, level, name, value, size);
+#endif
+}
+
+#ifdef HAVE_AH_INIT_ATTR
+#define create_ah_op rxe_create_ah
+#else
+static int create_ah_op(struct ib_ah *ibah, struct rdma_ah_attr *attr,
+			u32 flags, struct ib_udata *udata)
+{
+	struct rdma_ah_init_attr init = { .ah_attr = attr, .flags = flags };
+
+	return rxe_create_ah(ibah, &init, udata);
+}
+#endif
+
+#ifdef HAVE_DESTROY_CAN_FAIL
+#define dealloc_pd_op  rxe_dealloc_pd
+#define destroy_ah_op  rxe_destroy_ah
+#define destroy_cq_op  rxe_destroy_cq
+#define destroy_srq_op rxe_destroy_srq
+#else
+static void dealloc_pd_op(struct ib_pd *pd, struct ib_udata *udata)
+{
+	rxe_dealloc_pd(pd, udata);
+}
+
+static void destroy_ah_op(struct ib_ah *ibah, u32 flags)
+{
+	rxe_destroy_ah(ibah, flags);
+}
+
+static void destroy_cq_op(struct ib_cq *ibcq, struct ib_udata *udata)
+{
+	rxe_destroy_cq(ibcq, udata);
+}
+
+static void destroy_srq_op(struct ib_srq *ibsrq, struct ib_udata *udata)
+{
+	rxe_destroy_srq(ibsrq, udata);
+}
+#endif
+
+#ifdef HAVE_CORE_ALLOCATES_MW
+#define alloc_mw_op   rxe_alloc_mw
+#define dealloc_mw_op rxe_dealloc_mw
+#else
+static struct ib_mw *alloc_mw_op(struct ib_pd *pd, enum ib_mw_type type,
+				 struct ib_udata *udata)
+{
+	struct rxe_mw *mw = kzalloc(sizeof(*mw), GFP_KERNEL);
+	int err;
+
+	if (!mw)
+		return ERR_PTR(-ENOMEM);
+
+	mw->ibmw.pd = pd;
+	mw->ibmw.type = type;
+	err = rxe_alloc_mw(&mw->ibmw, udata);
+	if (err) {
+		kfree(mw);
+		return ERR_PTR(err);
+	}
+	return &mw->ibmw;
+}
+
+static int dealloc_mw_op(struct ib_mw *ibmw)
+{
+	rxe_dealloc_mw(ibmw);
+	kfree(container_of(ibmw, struct rxe_mw, ibmw));
+	return 0;
+}
+#endif
+
+#ifdef HAVE_ALLOC_MR_WITHOUT_UDATA
+#define alloc_mr_op rxe_alloc_mr
+#else
+static struct ib_mr *alloc_mr_op(struct ib_pd *pd, enum ib_mr_type type,
+				 u32 max_blocks, struct ib_udata *udata)
+{
+	return rxe_alloc_mr(pd, type, max_blocks);
+}
 #endif
 
 #ifdef HAVE_CORE_ALLOCATES_QP
@@ -172,11 +264,22 @@ static void report_port_event_op(struct ib_device *ibdev,
 #endif
 
 static const struct ib_device_ops ops = {
+	.alloc_mr = alloc_mr_op,
+	.alloc_mw = alloc_mw_op,
+	.create_ah = create_ah_op,
 	.create_cq = create_cq_op,
 	.create_qp = create_qp_op,
+	.dealloc_mw = dealloc_mw_op,
+	.dealloc_pd = dealloc_pd_op,
+	.destroy_ah = destroy_ah_op,
+	.destroy_cq = destroy_cq_op,
 	.destroy_qp = destroy_qp_op,
+	.destroy_srq = destroy_srq_op,
 	.reg_user_mr = reg_user_mr_op,
 	.rereg_user_mr = rereg_user_mr_op,
+#ifdef HAVE_CORE_ALLOCATES_MW
+	INIT_RDMA_OBJ_SIZE(ib_mw, rxe_mw, ibmw),
+#endif
 #ifdef HAVE_CORE_ALLOCATES_QP
 	INIT_RDMA_OBJ_SIZE(ib_qp, rxe_ibqp, ibqp),
 #endif
@@ -220,4 +323,24 @@ void rxe_compat_set_ops(struct ib_device *ibdev)
 	ibdev->uverbs_ex_cmd_mask |= EX_CMD(QUERY_DEVICE) | EX_CMD(CREATE_CQ) |
 				     EX_CMD(CREATE_QP) | EX_CMD(MODIFY_QP);
 #endif
+}
+
+#ifdef HAVE_PROCESS_MAD_WHOLE
+#define process_mad_op softib_process_mad
+#else
+/* Only Omni-Path has MADs of another size. */
+static int process_mad_op(struct ib_device *ibdev, int flags, u8 port,
+			  const struct ib_wc *wc, const struct ib_grh *grh,
+			  const struct ib_mad_hdr *in, size_t in_size,
+			  struct ib_mad_hdr *out, size_t *size, u16 *pkey_index)
+{
+	return softib_process_mad(ibdev, flags, port, wc, grh,
+				  (const struct ib_mad *)in,
+				  (struct ib_mad *)out, size, pkey_index);
+}
+#endif
+
+void softib_compat_set_ops(struct ib_device *ibdev)
+{
+	ibdev->ops.process_mad = process_mad_op;
 }

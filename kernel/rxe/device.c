@@ -62,7 +62,7 @@ static int rxe_query_device(struct ib_device *ibdev,
 	};
 	attr->kernel_cap_flags |= IBK_ALLOW_USER_UNREG;
 
-	if (IS_ENABLED(CONFIG_MMU_NOTIFIER)) {
+	if (MMU_INTERVAL_NOTIFIERS) {
 		attr->kernel_cap_flags |= IBK_ON_DEMAND_PAGING;
 		attr->odp_caps.general_caps = IB_ODP_SUPPORT;
 		attr->odp_caps.per_transport_caps.rc_odp_caps = RC_ODP_CAPS;
@@ -101,7 +101,7 @@ static int rxe_alloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 	return rxe_quota_get(to_rxe(pd->device), RXE_OBJECT_PD);
 }
 
-static int rxe_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
+int rxe_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 {
 	rxe_quota_put(to_rxe(pd->device), RXE_OBJECT_PD);
 	return 0;
@@ -144,22 +144,14 @@ static const struct ib_device_ops rxe_ops = {
 	.driver_id = RDMA_DRIVER_RXE,
 	.uverbs_abi_ver = RXE_ABI_VERSION,
 
-	.advise_mr = IS_ENABLED(CONFIG_MMU_NOTIFIER) ? rxe_advise_mr : NULL,
-	.alloc_mr = rxe_alloc_mr,
-	.alloc_mw = rxe_alloc_mw,
+	.advise_mr = MMU_INTERVAL_NOTIFIERS ? rxe_advise_mr : NULL,
 	.alloc_pd = rxe_alloc_pd,
 	.alloc_ucontext = rxe_alloc_ucontext,
 	.attach_mcast = rxe_attach_mcast,
-	.create_ah = rxe_create_ah,
 	.create_srq = rxe_create_srq,
 	.dealloc_driver = rxe_dealloc_driver,
-	.dealloc_mw = rxe_dealloc_mw,
-	.dealloc_pd = rxe_dealloc_pd,
 	.dealloc_ucontext = rxe_release_ucontext,
 	.dereg_mr = rxe_dereg_mr,
-	.destroy_ah = rxe_destroy_ah,
-	.destroy_cq = rxe_destroy_cq,
-	.destroy_srq = rxe_destroy_srq,
 	.detach_mcast = rxe_detach_mcast,
 	.disassociate_ucontext = rxe_release_ucontext,
 	.get_dma_mr = rxe_get_dma_mr,
@@ -182,7 +174,6 @@ static const struct ib_device_ops rxe_ops = {
 
 	INIT_RDMA_OBJ_SIZE(ib_ah, rxe_ah, ibah),
 	INIT_RDMA_OBJ_SIZE(ib_cq, rxe_cq, ibcq),
-	INIT_RDMA_OBJ_SIZE(ib_mw, rxe_mw, ibmw),
 	INIT_RDMA_OBJ_SIZE(ib_pd, rxe_pd, ibpd),
 	INIT_RDMA_OBJ_SIZE(ib_srq, rxe_srq, ibsrq),
 	INIT_RDMA_OBJ_SIZE(ib_ucontext, rxe_ucontext, ibucontext),

@@ -18,6 +18,7 @@
 #include <net/ipv6.h>
 #include <rdma/ib_verbs.h>
 
+#include "compat/provider.h"
 #include "icrc.h"
 #include "softib_wire.h"
 
@@ -183,8 +184,6 @@ void rxe_train_commit(struct rxe_train *train);
 void rxe_train_depart(struct rxe_train *train);
 
 /* udp.c */
-int rxe_setsockopt(struct socket *sock, int level, int name, void *value,
-		   unsigned int size);
 int rxe_udp_listen(struct socket *sock, void (*data_ready)(struct sock *sk),
 		   void *owner);
 struct sk_buff *rxe_udp_take(struct sock *sk);

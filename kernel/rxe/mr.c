@@ -72,7 +72,8 @@ static bool is_persistent(struct page *page)
 	       REGION_INTERSECTS;
 }
 
-static int pin_pages(struct rxe_mr *mr, struct ib_device *ibdev, u64 start)
+static int pin_pages(struct rxe_mr *mr, struct ib_device *ibdev, u64 start,
+		     struct ib_udata *udata)
 {
 	struct rxe_region *region = &mr->region;
 	struct rxe_blocks *blocks = &region->blocks;
@@ -81,7 +82,7 @@ static int pin_pages(struct rxe_mr *mr, struct ib_device *ibdev, u64 start)
 	struct sg_table *sgt;
 	size_t count = 0;
 
-	umem = ib_umem_get_va(ibdev, start, region->length, region->access);
+	umem = ib_umem_pin(ibdev, udata, start, region->length, region->access);
 	if (IS_ERR(umem))
 		return PTR_ERR(umem);
 	mr->umem = umem;
@@ -132,7 +133,8 @@ struct ib_mr *rxe_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
 	mr->region.iova = access & IB_ZERO_BASED ? 0 : iova;
 	mr->region.length = length;
 	return mr_publish(pd, mr,
-			  on_demand ? 0 : pin_pages(mr, pd->device, start));
+			  on_demand ? 0 :
+				      pin_pages(mr, pd->device, start, udata));
 }
 
 /* The pages stay as they were pinned, which limits the new rights. */

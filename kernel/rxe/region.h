@@ -137,20 +137,12 @@ int rxe_mr_register(struct rxe_qp *qp, const struct rxe_abi_send_wr *wr);
 int rxe_advise_mr(struct ib_pd *pd, enum ib_uverbs_advise_mr_advice advice,
 		  u32 flags, struct ib_sge *sge, u32 count,
 		  struct uverbs_attr_bundle *attrs);
-#ifdef CONFIG_MMU_NOTIFIER
 int rxe_odp_init(void);
 void rxe_odp_exit(void);
 struct rxe_mr *rxe_odp_alloc(u64 start, u64 length);
 void rxe_odp_put(struct rxe_mr *mr);
 void *rxe_odp_address(struct rxe_region *region, u64 iova, u32 *len,
 		      bool write);
-#else
-#define rxe_odp_init()				  0
-#define rxe_odp_exit()				  ((void)0)
-#define rxe_odp_alloc(start, length)		  ERR_PTR(-EOPNOTSUPP)
-#define rxe_odp_put(mr)				  ((void)0)
-#define rxe_odp_address(region, iova, len, write) ERR_PTR(-EACCES)
-#endif
 
 /* mw.c */
 int rxe_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata);

@@ -220,6 +220,7 @@ static inline int rxe_respond(struct ib_udata *udata, void *data, size_t size)
 extern struct device_attribute dev_attr_parent;
 struct rxe_dev *rxe_device_alloc(struct net_device *netdev);
 int rxe_device_register(struct rxe_dev *rxe, const char *name, int err);
+int rxe_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata);
 int rxe_modify_device(struct ib_device *ibdev, int mask,
 		      struct ib_device_modify *attr);
 
@@ -227,6 +228,9 @@ int rxe_modify_device(struct ib_device *ibdev, int mask,
 int rxe_compat_init(void);
 void rxe_compat_exit(void);
 void rxe_compat_set_ops(struct ib_device *ibdev);
+void softib_compat_set_ops(struct ib_device *ibdev);
+int rxe_setsockopt(struct socket *sock, int level, int name, void *value,
+		   unsigned int size);
 
 /* ah.c */
 int rxe_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,

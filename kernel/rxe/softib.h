@@ -106,6 +106,10 @@ void softib_cable_heard(struct softib_port *port, const u8 *packet,
 
 /* softib_port.c */
 extern const struct ib_device_ops softib_port_ops;
+int softib_process_mad(struct ib_device *ibdev, int flags, rdma_port_t number,
+		       const struct ib_wc *wc, const struct ib_grh *grh,
+		       const struct ib_mad *in, struct ib_mad *out,
+		       size_t *size, u16 *pkey_index);
 void softib_port_init(struct softib_port *port);
 void softib_port_lock(struct softib_port *port);
 void softib_port_unlock(struct softib_port *port);

@@ -188,6 +188,7 @@ static int softib_newlink(const char *name, struct net_device *netdev)
 		 (int)min_t(size_t, strcspn(utsname()->nodename, "."), 40),
 		 utsname()->nodename, 22, name);
 	ib_set_device_ops(ibdev, &softib_port_ops);
+	softib_compat_set_ops(ibdev);
 	ib_set_device_group(ibdev, &attribute_group);
 
 	err = port_create(rxe) ?: claim_netdev(rxe->link.ib);

@@ -104,10 +104,10 @@ void softib_port_unlock(struct softib_port *port)
 	mutex_unlock(&port->mutex);
 }
 
-static int softib_process_mad(struct ib_device *ibdev, int flags,
-			      rdma_port_t number, const struct ib_wc *wc,
-			      const struct ib_grh *grh, const struct ib_mad *in,
-			      struct ib_mad *out, size_t *size, u16 *pkey_index)
+int softib_process_mad(struct ib_device *ibdev, int flags, rdma_port_t number,
+		       const struct ib_wc *wc, const struct ib_grh *grh,
+		       const struct ib_mad *in, struct ib_mad *out,
+		       size_t *size, u16 *pkey_index)
 {
 	static const int results[] = {
 		[MAD_NOT_OURS] = 0,
@@ -262,7 +262,6 @@ const struct ib_device_ops softib_port_ops = {
 	.get_port_immutable = softib_get_port_immutable,
 	.modify_device = softib_modify_device,
 	.modify_port = softib_modify_port,
-	.process_mad = softib_process_mad,
 	.query_gid = softib_query_gid,
 	.query_pkey = softib_query_pkey,
 	.query_port = softib_query_port,

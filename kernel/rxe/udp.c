@@ -11,13 +11,6 @@
 /* A socket holds an skb only until its data_ready callback has run. */
 #define SOCKET_BUFFER SZ_4M
 
-int rxe_setsockopt(struct socket *sock, int level, int name, void *value,
-		   unsigned int size)
-{
-	return sock->ops->setsockopt(sock, level, name, KERNEL_SOCKPTR(value),
-				     size);
-}
-
 /*
  * A plain socket with UDP_GRO is given trains whole. A tunnel's socket, the
  * usual way in for a kernel protocol, would get them cut up.

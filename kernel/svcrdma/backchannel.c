@@ -226,5 +226,5 @@ struct xprt_class svcrdma_backchannel_class = {
 	.owner = THIS_MODULE,
 	.ident = SVCRDMA_IDENT | XPRT_TRANSPORT_BC,
 	.setup = setup,
-	.netid = { "" },
+	NO_NETIDS
 };

@@ -17,8 +17,31 @@ static void secure_port(struct svc_rqst *rqstp)
 }
 #endif
 
+#ifndef HAVE_XPO_RESULT_PAYLOAD
+/* What nfsd has not marked begins the pages, and its length ends the head. */
+static int mark_and_send(struct svc_rqst *rqstp)
+{
+	struct svcrdma_call *call = rqstp->rq_xprt_ctxt;
+	struct xdr_buf *buf = &rqstp->rq_res;
+	u32 offset = buf->head->iov_len, length;
+
+	if (call && !call->nr_items && buf->page_len &&
+	    !xdr_decode_word(buf, offset - XDR_UNIT, &length) &&
+	    length <= buf->page_len)
+		svcrdma_result_payload(rqstp, offset, length);
+	return svcrdma_sendto(rqstp);
+}
+#endif
+
 void svcrdma_compat_ops(struct svc_xprt_ops *ops)
 {
+#ifdef HAVE_XPO_RESULT_PAYLOAD
+	ops->xpo_result_payload = svcrdma_result_payload;
+	ops->xpo_sendto = svcrdma_sendto;
+#else
+	ops->xpo_read_payload = svcrdma_result_payload;
+	ops->xpo_sendto = mark_and_send;
+#endif
 #ifdef HAVE_XPO_RELEASE_CTXT
 	ops->xpo_release_ctxt = svcrdma_release_ctxt;
 #else

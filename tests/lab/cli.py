@@ -60,6 +60,8 @@ def _parser() -> argparse.ArgumentParser:
     up.set_defaults(run=_up)
     up.add_argument("--nodes", type=int, help="how many (default: 2)")
     up.add_argument("--kernel", choices=kernels.NAMES, default=kernels.DEFAULT)
+    up.add_argument("--kernel-dir", dest="kernel", type=kernels.of_tree, metavar="DIR",
+                    help="boot the kernel that was built in DIR")
     up.add_argument("--stack", choices=STACKS, default="weft")
     up.add_argument("--node", action="append", metavar="KERNEL[:STACK]",
                     help="describe one node; repeat it for each")

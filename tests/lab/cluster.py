@@ -221,10 +221,11 @@ class Lab:
         """Put our modules in the shared folder, and return each one's rule for modprobe."""
         with self._sharing:
             if name not in self._weft_rules:
-                out = self.shared / "modules" / name
-                shutil.copytree(kernels.get(name).weft_modules(), out)
+                kernel = kernels.get(name)
+                out = self.shared / "modules" / kernel.name
+                shutil.copytree(kernel.weft_modules(), out)
                 self._weft_rules[name] = {
-                    module.stem: _modprobe_rule(module, f"/lab/modules/{name}")
+                    module.stem: _modprobe_rule(module, f"/lab/modules/{kernel.name}")
                     for module in out.glob("*.ko")}
         return self._weft_rules[name]
 

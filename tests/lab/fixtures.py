@@ -119,10 +119,17 @@ def pytest_addoption(parser: pytest.Parser) -> None:
                      help="use every kernel, and run the tests marked full")
     parser.addoption("--kernel", action="append", choices=kernels.NAMES,
                      help="run on this kernel; may be repeated")
+    parser.addoption("--kernel-dir", action="append", dest="kernel", type=kernels.of_tree,
+                     metavar="DIR", help="run on the kernel that was built in DIR; may be repeated")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "full: run only by `./build.sh test full`")
+    try:
+        for name in config.option.kernel or []:
+            kernels.validate(name)
+    except LabError as error:
+        raise pytest.UsageError(str(error)) from None
     host.report_to(os.dup(2))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
@@ -131,12 +138,14 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "kernel" in metafunc.fixturenames:
         option = metafunc.config.option
         names = option.kernel or (kernels.NAMES if option.full else [kernels.DEFAULT])
-        metafunc.parametrize("kernel", names, indirect=True, scope="session")
+        metafunc.parametrize("kernel", names, indirect=True, scope="session",
+                             ids=os.path.basename)
 
 
 def _kernel_rank(item: pytest.Item) -> int:
     name = item.callspec.params.get("kernel") if hasattr(item, "callspec") else None
-    return kernels.NAMES.index(name) if name in kernels.NAMES and name != kernels.DEFAULT else -1
+    names = [*kernels.NAMES, *(item.config.option.kernel or [])]
+    return names.index(name) if name in names and name != kernels.DEFAULT else -1
 
 
 @hookimpl(hookwrapper=True)

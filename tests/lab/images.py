@@ -68,14 +68,15 @@ PACKAGE_SOURCES = ["LICENSE", "ansible", "dkms.conf", "docs/acceptance.md", "doc
 @once
 def system(kernel: str = kernels.DEFAULT) -> Image:
     """A server of the kernel's own suite, with systemd, sshd and DKMS."""
-    return kernels.get(kernel).image.install(f"system-{kernel}", SYSTEM_PACKAGES, SYSTEM_SETUP,
-                                             doing="installing systemd, sshd and DKMS")
+    base = kernels.get(kernel)
+    return base.image.install(f"system-{base.name}", SYSTEM_PACKAGES, SYSTEM_SETUP,
+                              doing="installing systemd, sshd and DKMS")
 
 
 @once
 def guest(kernel: str = kernels.DEFAULT) -> Image:
     """system(), with the programs that tests run."""
-    return system(kernel).install(f"guest-{kernel}", TEST_PACKAGES, GUEST_SETUP,
+    return system(kernel).install(f"guest-{kernels.get(kernel).name}", TEST_PACKAGES, GUEST_SETUP,
                                   doing="installing the guests' test programs")
 
 

@@ -1,7 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The kernels that guests boot, each installed with its headers in an image of its own suite."""
+"""The kernels that guests boot.
+
+One of Debian's has a name, and is installed with its headers in an image of its own suite. Any
+other goes by the absolute path of the tree that it was built in.
+"""
 
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Sequence
@@ -36,6 +41,12 @@ NAMES = [*ORIGINS, DEBUG]
 
 SOURCE = host.TREE / "kernel"
 
+BZIMAGE = "arch/x86/boot/bzImage"
+TREE_PRODUCTS = [".config", BZIMAGE, "Module.symvers"]
+# What a guest needs to boot, and to reach the host.
+TREE_OPTIONS = """BLK_DEV_INITRD DEVTMPFS SERIAL_8250_CONSOLE VIRTIO_PCI VIRTIO_BLK VIRTIO_CONSOLE
+    VIRTIO_NET EXT4_FS NET_9P_VIRTIO 9P_FS DEBUG_FS IPV6 INFINIBAND_USER_ACCESS""".split()
+
 
 @dataclass(frozen=True)
 class Kernel:
@@ -60,23 +71,24 @@ class Kernel:
 
     def build_modules(self, out: Path, source: Path = SOURCE,
                       variables: Sequence[str] = (), image: Image | None = None) -> str:
-        """Build a folder like kernel/ in this kernel's chroot, and copy the modules to out.
+        """Build a folder like kernel/ for this kernel, and copy the modules to out.
 
         Objects stay in the cache, so a second build is incremental. Returns what make printed.
         """
         if not (source / "Makefile").exists():
             raise LabError(f"cannot build modules: {source} has no Makefile")
-        make = ["make", f"-j{os.cpu_count()}", "-C", "/mnt/kernel", "OUT=/mnt/out",
-                f"KDIR=/lib/modules/{self.release}/build", f"WEFT_VERSION={host.version()}",
-                *variables]
+        make = ["make", f"-j{os.cpu_count()}", f"WEFT_VERSION={host.version()}", *variables]
         key = cache.digest([self.image.identity, str(source.resolve()), *variables])
         with cache.locked(f"modules/{self.name}-{key}") as objects:
-            result = (image or self.image).run(shlex.join(make),
-                                               mounts={"kernel": source, "out": objects})
+            output = self._make(make, source, objects, image or self.image)
             out.mkdir(parents=True, exist_ok=True)
             for product in [*objects.glob("*.ko"), *objects.glob("Module.symvers")]:
                 shutil.copy(product, out)
-        return result.output
+        return output
+
+    def _make(self, make: list[str], source: Path, out: Path, image: Image) -> str:
+        places = ["-C", "/mnt/kernel", "OUT=/mnt/out", f"KDIR=/lib/modules/{self.release}/build"]
+        return image.run(shlex.join(make + places), mounts={"kernel": source, "out": out}).output
 
     def weft_modules(self) -> Path:
         """The folder of this tree's modules, as they were when this process first asked."""
@@ -95,6 +107,41 @@ class Kernel:
                                lambda out: self.build_modules(out, variables=["FAULTS=1"]))
         except CommandError as error:
             return error
+
+
+@dataclass(frozen=True)
+class TreeKernel(Kernel):
+    """Its modules are built on the host, which has the compiler that built the tree."""
+
+    tree: Path
+
+    def _make(self, make: list[str], source: Path, out: Path, image: Image) -> str:
+        return host.run([*make, "-C", source, f"OUT={out}", f"KDIR={self.tree}"])
+
+
+def _from_tree(tree: Path) -> TreeKernel:
+    def stage(out: Path) -> None:
+        plain = [f"CONFIG_MODULE_COMPRESS{kind}=" for kind in ("", "_ALL", "_GZIP", "_ZSTD")]
+        host.run(["make", "-C", tree, "modules_install", f"INSTALL_MOD_PATH={out}",
+                  "INSTALL_MOD_STRIP=1", "DEPMOD=true", *plain])
+        for link in "build", "source":
+            (out / "lib/modules" / release / link).unlink(missing_ok=True)
+
+    release = (tree / "include/config/kernel.release").read_text().strip()
+    name = f"{release}-{cache.digest([str(tree)])[:4]}"
+    staged = cache.entry(f"kernel-trees/{name}", [tree / path for path in TREE_PRODUCTS],
+                         f"gathering the modules of {release}", stage)
+    script = f"""release={shlex.quote(release)}
+        mkdir -p /lib/modules /boot
+        cp -R "{staged.name}/lib/modules/$release" /lib/modules
+        cp bzImage "/boot/vmlinuz-$release"
+        cp .config "/boot/config-$release"
+        depmod "$release"
+    """
+    image = bootstrap(ORIGINS[DEFAULT].suite).derive(
+        f"kernel-{name}", script, [staged, tree / BZIMAGE, tree / ".config"],
+        doing=f"installing kernel {release}")
+    return TreeKernel(name, image, tree)
 
 
 def _from_archive(name: str) -> Image:
@@ -122,16 +169,38 @@ def _from_source() -> Image:
 def peer_of(name: str) -> str:
     """The kernel of an inbox node that is to be the peer of a Weft node on this one."""
     # The inbox rxe of 5.10 frees a QP while its work is queued, which poisoned slabs turn into a
-    # panic, and it sends no NAK for a bad key. The debug kernel is there for our code alone.
-    return DEFAULT if name in ("5.10", DEBUG) else name
+    # panic, and it sends no NAK for a bad key. The debug kernel is there for our code alone, and
+    # a vendor's may have no inbox modules.
+    return name if name in ORIGINS and name != "5.10" else DEFAULT
+
+
+def is_tree(name: str) -> bool:
+    return name.startswith("/")
 
 
 def validate(name: str) -> None:
-    if name not in NAMES:
-        raise LabError(f"there is no kernel {name!r}; choose one of {', '.join(NAMES)}")
+    if not is_tree(name):
+        if name not in NAMES:
+            raise LabError(f"there is no kernel {name!r}; choose one of {', '.join(NAMES)}, "
+                           "or give the absolute path of a built tree")
+        return
+    for product in TREE_PRODUCTS:
+        if not Path(name, product).is_file():
+            raise LabError(f"{name} has no {product}; build that kernel and its modules first")
+    config = Path(name, ".config").read_text()
+    if lacking := [f"CONFIG_{option}" for option in TREE_OPTIONS
+                   if not re.search(f"^CONFIG_{option}=[ym]", config, re.MULTILINE)]:
+        raise LabError(f"a guest cannot boot {name}; build it with {', '.join(lacking)}")
+
+
+def of_tree(path: str) -> str:
+    """The name of the kernel that was built in a folder."""
+    return str(Path(path).resolve())
 
 
 @once
 def get(name: str) -> Kernel:
     validate(name)
+    if is_tree(name):
+        return _from_tree(Path(name))
     return Kernel(name, _from_source() if name == DEBUG else _from_archive(name))

@@ -9,7 +9,8 @@
 #include <string.h>
 
 #include "argument.h"
-#include "records.h"
+#include "endpoint.h"
+#include "rds/abi.h"
 #include "table.h"
 
 static const char usage[] = "Usage: rds-info [-v] [-IcknrstT]\n"
@@ -62,7 +63,7 @@ static void add_counter(struct table *table, const void *record)
 
 static void add_socket(struct table *table, const void *record)
 {
-	const struct socket_record *sock = record;
+	const struct rds6_socket_record *sock = record;
 
 	add_endpoint(table, sock->bound_addr, sock->bound_port);
 	add_endpoint(table, sock->connected_addr, sock->connected_port);
@@ -87,7 +88,7 @@ static void add_state(struct table *table, __u8 flags, const __u8 *transport)
 /* Only the older query gives a connection's type of service. */
 static void add_conn4(struct table *table, const void *record)
 {
-	const struct conn4_record *conn = record;
+	const struct rds_conn_record *conn = record;
 
 	table_add(table, "%s", inet_ntoa((struct in_addr){ conn->laddr }));
 	table_add(table, "%s", inet_ntoa((struct in_addr){ conn->faddr }));
@@ -99,7 +100,7 @@ static void add_conn4(struct table *table, const void *record)
 
 static void add_conn6(struct table *table, const void *record)
 {
-	const struct conn6_record *conn = record;
+	const struct rds6_conn_record *conn = record;
 
 	if (address_from_v6(conn->laddr).any.sa_family == AF_INET)
 		return;
@@ -113,7 +114,7 @@ static void add_conn6(struct table *table, const void *record)
 
 static void add_message(struct table *table, const void *record)
 {
-	const struct message_record *message = record;
+	const struct rds6_message_record *message = record;
 
 	add_endpoint(table, message->laddr, message->lport);
 	add_endpoint(table, message->faddr, message->fport);
@@ -124,7 +125,7 @@ static void add_message(struct table *table, const void *record)
 
 static void add_tcp(struct table *table, const void *record)
 {
-	const struct tcp_record *sock = record;
+	const struct rds6_tcp_record *sock = record;
 
 	add_endpoint(table, sock->local_addr, sock->local_port);
 	add_endpoint(table, sock->peer_addr, sock->peer_port);
@@ -137,7 +138,7 @@ static void add_tcp(struct table *table, const void *record)
 
 static void add_rdma(struct table *table, const void *record)
 {
-	const struct rdma_record *conn = record;
+	const struct rds6_rdma_record *conn = record;
 	struct cell *last;
 
 	add_host(table, conn->src_addr);
@@ -220,15 +221,18 @@ static const struct query {
 	size_t record_size;
 	void (*add)(struct table *table, const void *record);
 } queries[] = {
-	{ 'I', RDS6_INFO_IB_CONNECTIONS, SIZE(rdma_record), add_rdma },
-	{ 'T', RDS6_INFO_TCP_SOCKETS, SIZE(tcp_record), add_tcp },
+	{ 'I', RDS6_INFO_IB_CONNECTIONS, SIZE(rds6_rdma_record), add_rdma },
+	{ 'T', RDS6_INFO_TCP_SOCKETS, SIZE(rds6_tcp_record), add_tcp },
 	{ 'c', RDS_INFO_COUNTERS, SIZE(rds_info_counter), add_counter },
-	{ 'k', RDS6_INFO_SOCKETS, SIZE(socket_record), add_socket },
-	{ 'n', RDS_INFO_CONNECTIONS, SIZE(conn4_record), add_conn4 },
-	{ 'n', RDS6_INFO_CONNECTIONS, SIZE(conn6_record), add_conn6 },
-	{ 'r', RDS6_INFO_RECV_MESSAGES, SIZE(message_record), add_message },
-	{ 's', RDS6_INFO_SEND_MESSAGES, SIZE(message_record), add_message },
-	{ 't', RDS6_INFO_RETRANS_MESSAGES, SIZE(message_record), add_message },
+	{ 'k', RDS6_INFO_SOCKETS, SIZE(rds6_socket_record), add_socket },
+	{ 'n', RDS_INFO_CONNECTIONS, SIZE(rds_conn_record), add_conn4 },
+	{ 'n', RDS6_INFO_CONNECTIONS, SIZE(rds6_conn_record), add_conn6 },
+	{ 'r', RDS6_INFO_RECV_MESSAGES, SIZE(rds6_message_record),
+	  add_message },
+	{ 's', RDS6_INFO_SEND_MESSAGES, SIZE(rds6_message_record),
+	  add_message },
+	{ 't', RDS6_INFO_RETRANS_MESSAGES, SIZE(rds6_message_record),
+	  add_message },
 };
 
 /* Return false if no module answers @query. */

@@ -7,7 +7,8 @@ librds = declare_dependency(
   dependencies: libweft,
 )
 
-executable('rds-info', 'info.c', 'table.c', dependencies: librds, install: true)
+executable('rds-info', 'info.c', 'table.c', include_directories: '../../kernel',
+           dependencies: librds, install: true)
 executable('rds-ping', 'ping.c', dependencies: librds, install: true)
 executable(
   'rds-stress', pattern_sources,

@@ -209,8 +209,7 @@ struct dt_worker {
 	struct dt_task task;
 	struct dt_test *test;
 	struct dt_lane *lanes;
-	ktime_t started;
-	ktime_t ended;
+	u64 started, ended; /* in ns */
 	u64 validated_bytes;
 };
 

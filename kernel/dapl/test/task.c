@@ -39,7 +39,8 @@ int dt_task_start(struct dt_task *task, int (*work)(struct dt_task *task))
 		return PTR_ERR(thread);
 
 	task->work = work;
-	task->thread = get_task_struct(thread);
+	get_task_struct(thread);
+	task->thread = thread;
 	if (task->parent) {
 		mutex_lock(&task->run->tree_lock);
 		list_add_tail(&task->sibling, &task->parent->children);

@@ -273,10 +273,10 @@ static int transaction_work(struct dt_task *task)
 		return err;
 
 	dt_debug(task, "Transferring, from port %u", worker->lanes->port);
-	worker->started = ktime_get();
+	worker->started = ktime_get_ns();
 	for (i = 0; i < worker->test->plan->iterations && !err; i++)
 		err = iterate(worker, i);
-	worker->ended = ktime_get();
+	worker->ended = ktime_get_ns();
 
 	return err ?: synchronise(worker) ?: on_each_lane(worker, dt_lane_part);
 }
@@ -285,7 +285,7 @@ static void transaction_report(struct dt_test *test)
 {
 	const struct kdapltest_plan *plan = test->plan;
 	u64 rounds = (u64)plan->iterations * dt_plan_ports(plan);
-	ktime_t started = KTIME_MAX, ended = 0;
+	u64 started = U64_MAX, ended = 0;
 	u64 bytes = 0, validated = 0, elapsed;
 	u32 i;
 
@@ -296,7 +296,7 @@ static void transaction_report(struct dt_test *test)
 		ended = max(ended, test->workers[i].ended);
 		validated += test->workers[i].validated_bytes;
 	}
-	elapsed = ktime_us_delta(ended, started);
+	elapsed = div_u64(ended - started, NSEC_PER_USEC);
 
 	dt_say(test->task,
 	       "Transactions: %llu operations, %llu bytes in %llu us, %llu MB/s",

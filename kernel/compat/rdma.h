@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The RDMA core, as its consumers see it. */
+#ifndef WEFT_COMPAT_RDMA_H
+#define WEFT_COMPAT_RDMA_H
+
+#include <rdma/ib_verbs.h>
+#include <rdma/rdma_cm.h>
+
+#ifndef HAVE_KERNEL_CAP_FLAGS
+#define kernel_cap_flags     device_cap_flags
+#define IBK_ALLOW_USER_UNREG IB_DEVICE_ALLOW_USER_UNREG
+#define IBK_ON_DEMAND_PAGING IB_DEVICE_ON_DEMAND_PAGING
+#endif
+
+#ifndef rdma_for_each_port
+#define rdma_for_each_port(device, port)                                    \
+	for (port = rdma_start_port(device); port <= rdma_end_port(device); \
+	     (port)++)
+#endif
+
+/* Every namespace had every device. */
+#ifndef HAVE_RDMA_DEV_ACCESS_NETNS
+#define rdma_dev_access_netns(device, net) true
+#endif
+
+#ifndef HAVE_DESTROY_AH_FLAGS
+#define rdma_destroy_ah(ah, flags) rdma_destroy_ah(ah)
+#endif
+
+#ifndef HAVE_IB_ALLOC_CQ_ANY
+#define ib_alloc_cq_any(device, data, entries, context)                 \
+	ib_alloc_cq(device, data, entries,                              \
+		    prandom_u32() % max((device)->num_comp_vectors, 1), \
+		    context)
+#endif
+
+#ifndef HAVE_RDMA_CREATE_KERNEL_ID
+#define __rdma_create_kernel_id __rdma_create_id
+#endif
+
+/* The only reason was the consumer's, which is the one that we give. */
+#ifndef HAVE_RDMA_REJECT_REASON
+#define rdma_reject(id, data, len, reason) rdma_reject(id, data, len)
+#endif
+
+/*
+ * A client's add() could not fail, and so its remove() was called for every
+ * device. The callbacks do not say whose they are: a file may register one client.
+ */
+#ifndef HAVE_IB_CLIENT_ADD_FAILS
+struct compat_ib_client {
+	const char *name;
+	int (*add)(struct ib_device *device);
+	void (*rename)(struct ib_device *device, void *data);
+	void (*remove)(struct ib_device *device, void *data);
+	struct ib_client core;
+};
+
+static struct compat_ib_client *compat_client __maybe_unused;
+
+static inline void compat_client_add(struct ib_device *device)
+{
+	compat_client->add(device);
+}
+
+static inline void compat_client_rename(struct ib_device *device, void *data)
+{
+	if (data && compat_client->rename)
+		compat_client->rename(device, data);
+}
+
+static inline void compat_client_remove(struct ib_device *device, void *data)
+{
+	if (data)
+		compat_client->remove(device, data);
+}
+
+static inline int compat_register_client(struct compat_ib_client *client)
+{
+	compat_client = client;
+	client->core.name = (char *)client->name;
+	client->core.add = compat_client_add;
+#ifdef HAVE_IB_CLIENT_RENAME
+	client->core.rename = compat_client_rename;
+#endif
+	client->core.remove = compat_client_remove;
+	return ib_register_client(&client->core);
+}
+
+#define ib_client		     compat_ib_client
+#define ib_register_client	     compat_register_client
+#define ib_unregister_client(client) ib_unregister_client(&(client)->core)
+#define ib_get_client_data(device, client) \
+	ib_get_client_data(device, &(client)->core)
+#define ib_set_client_data(device, client, data) \
+	ib_set_client_data(device, &(client)->core, data)
+#endif
+
+#endif /* WEFT_COMPAT_RDMA_H */
