@@ -39,6 +39,9 @@ class Perftest(Program):
     next_step = ("run both commands by hand, the server's first; check that the nodes have the "
                  "same MTU and perftest version, that no firewall blocks the TCP port, and that "
                  "\"ulimit -l\" allows the buffers")
+    # About a second. perftest's 67 ms are shorter than the queue of a soft switch, which the
+    # other pairs of a round keep full.
+    _ACK_TIMEOUT = 18
 
     @abc.abstractmethod
     def workload(self, settings: Settings) -> list[object]:
@@ -46,7 +49,8 @@ class Perftest(Program):
 
     def arguments(self, settings: Settings, own: Endpoint, port: int,
                   server: Optional[Endpoint]) -> list[object]:
-        arguments = ["-d", own["port"]["device"], "-i", own["port"]["number"], "-p", port, "-F"]
+        arguments = ["-d", own["port"]["device"], "-i", own["port"]["number"], "-p", port, "-F",
+                     "-u", self._ACK_TIMEOUT]
         if self.transport == "rdma_cm":
             arguments += ["-R"]
         elif own["gid_index"] is not None:

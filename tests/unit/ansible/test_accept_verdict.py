@@ -64,7 +64,7 @@ def test_a_server_that_cannot_listen_is_at_fault_alone():
 def test_both_sides_use_the_servers_settings_and_their_own_device():
     client = make_node("a", {"latency_size": 8}, ports=[make_port("my dev; x")])
     server = make_node("b", {"listen_port": 7000}, ports=[make_port(address="192.0.2.2")])
-    shared = ["-i", "1", "-p", "7002", "-F", "-x", "1", "-s", "64", "-n", "500"]
+    shared = ["-i", "1", "-p", "7002", "-F", "-u", "18", "-x", "1", "-s", "64", "-n", "500"]
     assert checks.commands(client, server, "client", "RoCE", ["latency"])[0]["argv"] == [
         "ib_send_lat", "-d", "my dev; x", *shared, "192.0.2.2"]
     assert checks.commands(server, client, "server", "RoCE", ["latency"])[0]["argv"] == [
