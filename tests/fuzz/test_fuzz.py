@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """libFuzzer on our parsers. A target's NAME.seed, if there is one, is where it starts."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,15 +11,24 @@ import pytest
 HERE = Path(__file__).resolve().parent
 TREE = HERE.parents[1]
 
+AGENTS = ["kernel/mad/performance.c", "kernel/mad/port.c", "kernel/mad/subnet.c"]
+TRANSPORT = ["kernel/rxe/wire.c", "userspace/weft-switchd/crc.c"]
 SWITCH = [*(f"userspace/weft-switchd/{name}.c" for name in
-            "agents cable crc directed fabric forward peer rate tables topology".split()),
-          "userspace/lib/inet.c", "userspace/lib/util.c", "kernel/mad/performance.c",
-          "kernel/mad/port.c", "kernel/mad/subnet.c", "kernel/rxe/softib_wire.c",
-          "kernel/rxe/wire.c"]
+            "agents cable directed fabric forward peer rate tables topology".split()),
+          "userspace/lib/inet.c", "userspace/lib/util.c", "kernel/rxe/softib_wire.c", *AGENTS,
+          *TRANSPORT]
+CONF = [*(f"userspace/openibd/{name}.c" for name in ["conf", "keys", "stack"]),
+        "userspace/lib/inet.c"]
+INCLUDES = ["kernel", "userspace/lib", "userspace/openibd", "userspace/weft-switchd"]
 
 # What each drives, and its runs in a second or two.
 TARGETS = {
     "kdapltest/wire.c": (["kernel/dapl/test/wire.c"], 100_000),
+    "mad/agents.c": (AGENTS, 20_000),
+    "openibd/conf.c": (CONF, 20_000),
+    "rds/wire.c": (["kernel/rds/wire.c"], 100_000),
+    "rxe/infiniband.c": (["kernel/rxe/softib_wire.c", *TRANSPORT], 100_000),
+    "rxe/roce.c": (["kernel/rxe/icrc.c", *TRANSPORT], 100_000),
     "svcrdma/wire.c": (["kernel/svcrdma/wire.c"], 200_000),
     "switchd/packets.c": (SWITCH, 5_000),
     "switchd/topology.c": (SWITCH, 20_000),
@@ -31,11 +41,13 @@ def test_fuzz(target, length, tmp_path):
     """A failure prints the input, and leaves it in the test's folder."""
     sources, runs = TARGETS[target]
     subprocess.run(["clang", "-g", "-O1", "-Wall", "-Werror", "-fsanitize=fuzzer,address,undefined",
-                    "-fno-sanitize-recover=all", "-D_GNU_SOURCE", "-Ikernel", "-Iuserspace/lib",
-                    "-Iuserspace/weft-switchd", "-o", tmp_path / "fuzzer", HERE / target, *sources,
-                    "-lz"], cwd=TREE, check=True)
+                    "-fno-sanitize-recover=all", "-D_GNU_SOURCE",
+                    *(f"-I{folder}" for folder in INCLUDES), "-o", tmp_path / "fuzzer",
+                    HERE / target, *sources, "-lz"], cwd=TREE, check=True)
     (tmp_path / "corpus").mkdir()
     for seed in HERE.glob(target.removesuffix(".c") + ".seed"):
         shutil.copy(seed, tmp_path / "corpus")
-    subprocess.run(["./fuzzer", "-seed=1", f"-runs={runs * length}", "-use_value_profile=1",
-                    "-close_fd_mask=2", "-len_control=20", "corpus"], cwd=tmp_path, check=True)
+    seconds = os.environ.get("WEFT_FUZZ_SECONDS")
+    limit = f"-max_total_time={int(seconds)}" if seconds else f"-runs={runs * length}"
+    subprocess.run(["./fuzzer", "-seed=1", limit, "-use_value_profile=1", "-close_fd_mask=2",
+                    "-len_control=20", "corpus"], cwd=tmp_path, check=True)
