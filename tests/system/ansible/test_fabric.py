@@ -42,36 +42,42 @@ def cabling(*hosts):
 
 
 class Fabric:
-    """node1 has the switch and serves NFS, and node2 has the subnet manager."""
+    """node1 serves NFS, and node2 has the subnet manager. A fifth machine is only the switch."""
 
     def __init__(self, lab, playbooks):
-        self.lab, self.nodes, self._playbooks = lab, lab.nodes, playbooks
-        self.topology = cabling(*(node.name for node in lab.nodes)).write(lab.folder / "topology")
+        self.lab, self._playbooks = lab, playbooks
+        *self.nodes, self.switch = lab.nodes
+        self.topology = cabling(*(node.name for node in self.nodes)).write(lab.folder / "topology")
         self._inventory = lab.folder / "weft.json"
         self._inventory.write_text(json.dumps({"all": {
             "vars": {"install_repository_url": "file:///lab/repo/", "install_prebuilt": True,
                      "install_switch_topology": str(self.topology),
                      "install_openib_conf": {
-                         "RXE_NETDEVS": ["eth0"], "SOFT_IB_SWITCH": lab.nodes[0].addr,
+                         "RXE_NETDEVS": ["eth0"], "SOFT_IB_SWITCH": self.switch.addr,
                          "IPOIB_LOAD": True, "RDS_LOAD": True, "DAPL_LOAD": True},
                      "accept_stack": "weft", "accept_topology": str(self.topology)},
-            "hosts": {"node1": {"install_switch": True}, "node2": {"install_opensm": True}}}}))
+            "hosts": {"node2": {"install_opensm": True},
+                      "node5": {"install_switch": True, "install_switch_listen": self.switch.addr,
+                                "install_openib_conf": {}}}}}))
 
     def play(self, name, *arguments):
-        return self._playbooks.run(self.lab, name, "-i", self._inventory, *arguments)
+        limit = [] if name == "install" else ["--limit", "!node5"]
+        return self._playbooks.run(self.lab, name, "-i", self._inventory, *limit, *arguments)
 
     def await_subnet(self):
-        self.lab.each(lambda node: infiniband.wait_for_state(node, "ACTIVE"))
-        self.lab.each(lambda node: node.wait_for(
-            " && ".join(f"ping -c 1 {infiniband.ipoib_address(peer)}" for peer in self.nodes), 600))
+        for node in self.nodes:
+            infiniband.wait_for_state(node, "ACTIVE")
+        for node in self.nodes:
+            node.wait_for(" && ".join(f"ping -c 1 {infiniband.ipoib_address(peer)}"
+                                      for peer in self.nodes), 600)
 
     @contextmanager
     def harmed(self, number, harm, cure):
-        self.nodes[number - 1].run(f"set -e\n{harm}", timeout=600)
+        self.lab.nodes[number - 1].run(f"set -e\n{harm}", timeout=600)
         try:
             yield
         finally:
-            self.nodes[number - 1].run(f"set -e\n{cure}", timeout=600)
+            self.lab.nodes[number - 1].run(f"set -e\n{cure}", timeout=600)
             self.await_subnet()
 
 
@@ -80,15 +86,16 @@ def fabric(module_lab, playbooks):
     image = images.guest().install("bare", ["python3-apt"], BARE)
     repository = publish("fabric", "bookworm", "file:///lab/repo", packaged("deb", "dkms"),
                          packaged("deb", "modules", dkms_modules()))
-    lab = module_lab([NodeSpec(stack=None, image=image)] * 4, boot="system", debug=False)
+    lab = module_lab([NodeSpec(stack=None, image=image)] * 5, boot="system", debug=False)
     shutil.copytree(repository, lab.shared / "repo")
     fabric = Fabric(lab, playbooks)
 
     rehearsal = fabric.play("install", "--check")
-    assert rehearsal.status == 0 and len(rehearsal.hosts_with("changed")) == 4
+    assert rehearsal.status == 0 and len(rehearsal.hosts_with("changed")) == 5
     lab.each(lambda node: node.run("! ls -d /etc/apt/*/weft* && [ ! -e /etc/infiniband ]"))
     assert fabric.play("install").status == 0
-    assert [node.loaded_stack() for node in lab.nodes] == ["weft"] * 4
+    assert [node.loaded_stack() for node in fabric.nodes] == ["weft"] * 4
+    assert int(fabric.switch.read("/proc/sys/net/core/rmem_max")) == 8 << 20
     fabric.await_subnet()
     nfs.export(lab.nodes[0])
     nfs.start(lab.nodes[0])
@@ -129,7 +136,7 @@ def test_an_mtu_mismatch(fabric):
 
 
 def test_a_port_down(fabric):
-    with fabric.harmed(1, "weft-switchctl pull leaf1 3", "weft-switchctl plug leaf1 3"):
+    with fabric.harmed(5, "weft-switchctl pull leaf1 3", "weft-switchctl plug leaf1 3"):
         infiniband.wait_for_state(fabric.nodes[2], "DOWN")
         report = fabric.play("accept", *NO_FIGURES, "-e", "accept_topology=")
     assert report.findings == ["node node3: port rxe_ib0/1 is DOWN"]
@@ -155,7 +162,7 @@ def test_a_stopped_opensm(fabric):
 def test_a_miscabled_port(fabric):
     """The switch comes back with node4's cable in another port."""
     topology = "/etc/infiniband/fabric.topology"
-    with fabric.harmed(1, rf"cp {topology} /tmp; sed -i 's/\[4\]/[7]/' {topology}; "
+    with fabric.harmed(5, rf"cp {topology} /tmp; sed -i 's/\[4\]/[7]/' {topology}; "
                           "systemctl restart weft-switchd",
                        f"cp /tmp/fabric.topology {topology}; systemctl restart weft-switchd"):
         fabric.await_subnet()
@@ -172,7 +179,7 @@ def test_an_unreachable_node(fabric):
 
 
 def test_errors_on_a_cable(fabric):
-    errors = fabric.nodes[0].spawn("while weft-switchctl errors leaf1 4 1; do sleep 2; done")
+    errors = fabric.switch.spawn("while weft-switchctl errors leaf1 4 1; do sleep 2; done")
     with errors:
         report = fabric.play("accept", "--tags", "counters")
     assert any(each.startswith("cable at leaf1[4]: SymbolErrorCounter rose by ")

@@ -42,7 +42,7 @@ argument_specs:
       install_switch:
         type: bool
         default: false
-        description: Run weft-switchd on this node.
+        description: Run weft-switchd on this node, and raise its C(net.core.rmem_max) to 8 MiB.
       install_switch_listen:
         type: str
         default: ""

@@ -20,6 +20,24 @@
     mode: "0644"
   register: __install_options
 
+- name: Read the limit on a socket's receive buffer
+  ansible.builtin.slurp:
+    src: /proc/sys/net/core/rmem_max
+  register: __install_rmem_max
+
+- name: Give the switch room for a burst from every node
+  when: __install_rmem_max.content | b64decode | int < 8388608
+  block:
+    - name: Raise the limit at boot
+      ansible.builtin.copy:
+        content: "net.core.rmem_max = 8388608\n"
+        dest: /etc/sysctl.d/10-weft-switchd.conf
+        mode: "0644"
+
+    - name: Raise the limit now
+      ansible.builtin.command: sysctl -p /etc/sysctl.d/10-weft-switchd.conf
+      changed_when: true
+
 # Its links come back by themselves after a restart.
 - name: Start the switch
   ansible.builtin.systemd:
