@@ -44,6 +44,22 @@
 #endif
 
 /*
+ * Such a kernel cannot have our rxe. Its own reads an MR's address and length
+ * only when a list is mapped, and so misses those that a consumer sets between
+ * that and the key. An empty list makes it read them again, and keep its pages.
+ */
+#ifndef HAVE_RDMA_LINK_REGISTER
+static inline void compat_update_fast_reg_key(struct ib_mr *mr, u8 key)
+{
+	if (mr->device->driver_id == RDMA_DRIVER_RXE)
+		ib_map_mr_sg(mr, NULL, 0, NULL, mr->page_size);
+	ib_update_fast_reg_key(mr, key);
+}
+
+#define ib_update_fast_reg_key compat_update_fast_reg_key
+#endif
+
+/*
  * A client's add() could not fail, and so its remove() was called for every
  * device. The callbacks do not say whose they are: a file may register one client.
  */

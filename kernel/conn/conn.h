@@ -55,6 +55,10 @@
 /* Each queue has a slot for the drain, which its CQ must have room for. */
 #define WEFT_CONN_DRAIN_SLOTS 1
 
+/* Some devices take 7 to mean for ever for a silent peer too. */
+#define WEFT_CONN_RETRIES     6
+#define WEFT_CONN_RNR_FOREVER 7
+
 enum weft_conn_state {
 	WEFT_CONN_IDLE,
 	WEFT_CONN_RESOLVING,

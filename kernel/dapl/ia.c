@@ -15,6 +15,9 @@ static void describe(struct dat_ia *ia, const char *name)
 	int iov = min3((int)dev->max_send_sge, (int)dev->max_recv_sge,
 		       DAPL_MAX_IOV);
 
+	if (dev->max_srq)
+		iov = min_t(int, iov, dev->max_srq_sge);
+
 	strscpy(attr->adapter_name, name, sizeof(attr->adapter_name));
 	snprintf(attr->vendor_name, sizeof(attr->vendor_name), "%#08x",
 		 dev->vendor_id);

@@ -4,9 +4,6 @@
 
 #include "provider.h"
 
-#define RETRY_COUNT	  7
-#define RNR_RETRY_FOREVER 7
-
 static struct dapl_link *to_link(struct weft_conn *conn)
 {
 	return container_of(conn, struct dapl_link, conn);
@@ -107,8 +104,8 @@ static int prepare(struct weft_conn *conn, struct rdma_conn_param *param)
 	param->responder_resources = attr->max_rdma_read_in;
 	param->initiator_depth = attr->max_rdma_read_out;
 	param->flow_control = 1;
-	param->retry_count = RETRY_COUNT;
-	param->rnr_retry_count = RNR_RETRY_FOREVER;
+	param->retry_count = WEFT_CONN_RETRIES;
+	param->rnr_retry_count = WEFT_CONN_RNR_FOREVER;
 	if (!link->active) {
 		param->responder_resources =
 			min(param->responder_resources,

@@ -5,7 +5,9 @@
 #include "rds.h"
 
 #define GFP_PAYLOAD (GFP_KERNEL_ACCOUNT | __GFP_COMP)
-#define GFP_IF_EASY ((GFP_PAYLOAD & ~__GFP_DIRECT_RECLAIM) | __GFP_NOWARN)
+#define GFP_IF_EASY                                                 \
+	((GFP_PAYLOAD & ~__GFP_DIRECT_RECLAIM) | __GFP_NOMEMALLOC | \
+	 __GFP_NOWARN)
 
 struct rds_msg *rds_msg_alloc(u32 nr_vecs, u32 inline_len, gfp_t gfp)
 {

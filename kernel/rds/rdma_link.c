@@ -7,7 +7,6 @@
 #define REQUEST_PATIENCE HZ
 #define KEEPALIVE	 (5 * HZ)
 #define MAX_READS	 16
-#define MAX_RETRIES	 7 /* which for RNR is for ever */
 
 static struct rds_rdma_link *owner_of(struct weft_conn *conn)
 {
@@ -98,8 +97,8 @@ static void introduce(struct rds_rdma_link *rdma, struct rdma_conn_param *param)
 
 	param->private_data = rdma->private_data;
 	param->private_data_len = RDS_HELLO_LEN(address_len(&peer->local));
-	param->retry_count = MAX_RETRIES;
-	param->rnr_retry_count = MAX_RETRIES;
+	param->retry_count = WEFT_CONN_RETRIES;
+	param->rnr_retry_count = WEFT_CONN_RNR_FOREVER;
 	param->responder_resources = min(attrs->max_qp_rd_atom, MAX_READS);
 	param->initiator_depth = min(attrs->max_qp_init_rd_atom, MAX_READS);
 	if (!rdma->link.outgoing) {

@@ -48,6 +48,8 @@ struct rds_tcp_link {
 	struct rds_inc *inc;
 	u32 in_header_len, in_missing;
 	u8 in_header[RDS_HEADER_LEN];
+
+	/* The socket's own callbacks, while ours are hooked in. */
 	typeof_member(struct sock, sk_data_ready) data_ready;
 	void (*write_space)(struct sock *sk);
 	void (*state_change)(struct sock *sk);

@@ -61,9 +61,10 @@ static inline int xa_insert(struct xarray *xa, unsigned long index, void *entry,
 
 	if (err)
 		return err;
-	xa_lock_bh(xa);
+	/* With BHs off, the tree would not touch what was preloaded. */
+	spin_lock_irq(&xa->lock);
 	err = radix_tree_insert(&xa->root, index, entry ?: xa);
-	xa_unlock_bh(xa);
+	spin_unlock_irq(&xa->lock);
 	radix_tree_preload_end();
 	return err == -EEXIST ? -EBUSY : err;
 }
