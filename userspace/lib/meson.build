@@ -11,4 +11,4 @@ libweft = declare_dependency(
   dependencies: libplain,
 )
 libjson = declare_dependency(sources: files('json.c'),
-                             dependencies: dependency('jansson', version: '>= 2.11'))
+                             dependencies: dependency('jansson', version: '>= 2.10'))

@@ -26,6 +26,9 @@ struct module_copy {
 	char signer[128]; /* empty if it is not signed */
 };
 
+/* Any kernel that has one of Weft's modules has this one. */
+#define MODULE_WEFT_BASE "ib_umad"
+
 /* The copy in the running kernel. */
 struct module_copy module_loaded(const char *name);
 

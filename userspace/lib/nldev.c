@@ -19,6 +19,11 @@
 #define NODE_TYPE_CA 1
 #define QP_TYPE_GSI  1
 
+/* The header of RHEL 7 lacks these of RDMA_NLDEV_*. */
+#define CMD_NEWLINK    3
+#define CMD_DELLINK    4
+#define ATTR_LINK_TYPE 65
+
 static struct nlmsghdr *request_start(void *buf, int command, int flags)
 {
 	struct nlmsghdr *request = mnl_nlmsg_put_header(buf);
@@ -32,7 +37,7 @@ static struct nlmsghdr *request_start(void *buf, int command, int flags)
 static int request_run(const struct nlmsghdr *request, mnl_cb_t on_reply,
 		       void *data)
 {
-	struct mnl_socket *sock = mnl_socket_open2(NETLINK_RDMA, SOCK_CLOEXEC);
+	struct mnl_socket *sock = mnl_socket_open(NETLINK_RDMA);
 	uint32_t reply[REPLY_WORDS];
 	ssize_t ret;
 
@@ -189,13 +194,26 @@ int nldev_add_link(const char *name, const char *type, const char *netdev)
 	uint32_t buf[REQUEST_WORDS] = { 0 };
 	struct nlmsghdr *request;
 
-	request = request_start(buf, RDMA_NLDEV_CMD_NEWLINK, NLM_F_ACK);
+	request = request_start(buf, CMD_NEWLINK, NLM_F_ACK);
 	if (!mnl_attr_put_strz_check(request, sizeof(buf),
 				     RDMA_NLDEV_ATTR_DEV_NAME, name) ||
-	    !mnl_attr_put_strz_check(request, sizeof(buf),
-				     RDMA_NLDEV_ATTR_LINK_TYPE, type) ||
+	    !mnl_attr_put_strz_check(request, sizeof(buf), ATTR_LINK_TYPE,
+				     type) ||
 	    !mnl_attr_put_strz_check(request, sizeof(buf),
 				     RDMA_NLDEV_ATTR_NDEV_NAME, netdev))
+		return -ENAMETOOLONG;
+	return request_run(request, NULL, NULL);
+}
+
+int nldev_rename(uint32_t index, const char *name)
+{
+	uint32_t buf[REQUEST_WORDS] = { 0 };
+	struct nlmsghdr *request;
+
+	request = request_start(buf, RDMA_NLDEV_CMD_SET, NLM_F_ACK);
+	mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_DEV_INDEX, index);
+	if (!mnl_attr_put_strz_check(request, sizeof(buf),
+				     RDMA_NLDEV_ATTR_DEV_NAME, name))
 		return -ENAMETOOLONG;
 	return request_run(request, NULL, NULL);
 }
@@ -205,7 +223,7 @@ int nldev_delete_link(uint32_t index)
 	uint32_t buf[REQUEST_WORDS] = { 0 };
 	struct nlmsghdr *request;
 
-	request = request_start(buf, RDMA_NLDEV_CMD_DELLINK, NLM_F_ACK);
+	request = request_start(buf, CMD_DELLINK, NLM_F_ACK);
 	mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_DEV_INDEX, index);
 	return request_run(request, NULL, NULL);
 }

@@ -50,6 +50,7 @@ int nldev_list_devices(struct nldev_devices *list);
 int nldev_list_resources(uint32_t index, struct nldev_resources *list);
 
 int nldev_add_link(const char *name, const char *type, const char *netdev);
+int nldev_rename(uint32_t index, const char *name);
 
 /* With the kernel's own rxe this blocks, unkillably, while the link is open. */
 int nldev_delete_link(uint32_t index);

@@ -48,8 +48,10 @@ static bool is_installed(const struct run *run, const struct stack_module *mod,
 {
 	struct utsname host;
 
-	/* The build leaves it out for such a kernel. */
-	if (mod->set == SET_NFS && !module_installed("nfsd").origin)
+	/* The build leaves out what a kernel cannot have, and says why. */
+	if (mod->set && origin != MODULE_WEFT &&
+	    (origin || mod->set == SET_NFS) &&
+	    module_installed(MODULE_WEFT_BASE).origin == MODULE_WEFT)
 		return true;
 
 	uname(&host);

@@ -75,7 +75,7 @@ bool nfs_bring_up(struct run *run)
 	int64_t deadline = run_deadline(run);
 	enum module_origin server = nfs_server();
 
-	if (wanted && server != MODULE_WEFT)
+	if (server != MODULE_WEFT && nfs_wants_ours(&run->conf))
 		install_ours(run);
 	else if (!wanted && server == MODULE_WEFT)
 		nfs_unload(run, step_clock() + UNLOAD_GRACE_MS, deadline);

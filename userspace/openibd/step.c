@@ -3,12 +3,14 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "node.h"
 #include "pretend.h"
 #include "record.h"
 #include "step.h"
@@ -16,6 +18,8 @@
 
 #define PAUSE_MS  10
 #define UNPLUG_MS 100
+
+#define RXE_PARAMETERS "/sys/module/rdma_rxe/parameters"
 
 /* Each step has a shared lock on it, which may outlive its run. */
 #define STEPS_PATH RUN_DIR "/steps"
@@ -166,11 +170,39 @@ static int plug(const struct nldev_device *link, const char *address)
 			   link->name);
 }
 
+/*
+ * A kernel from before "rdma link add", such as RHEL 7's, calls that request
+ * invalid. It runs its own rxe, which takes orders through its parameters.
+ */
+static bool must_use_parameters(const struct nldev_device *link, int err)
+{
+	return err == -EINVAL && !link->soft_ib &&
+	       !access(RXE_PARAMETERS "/add", F_OK);
+}
+
+/* The module chooses the name, so ours comes afterwards. */
+static int add_by_parameter(const struct nldev_device *link)
+{
+	struct nldev_devices all = { 0 };
+	const struct nldev_device *made;
+	int err;
+
+	err = sysfs_write(link->rxe_netdev, RXE_PARAMETERS "/add") ?:
+		      nldev_list_devices(&all);
+	made = link_like(&all, link);
+	if (!err && made && strcmp(made->name, link->name))
+		err = nldev_rename(made->index, link->name);
+	free(all.item);
+	return err;
+}
+
 static int add_link(const struct nldev_device *link)
 {
 	int err = nldev_add_link(link->name, link->soft_ib ? "rxe_ib" : "rxe",
 				 link->rxe_netdev);
 
+	if (must_use_parameters(link, err))
+		return add_by_parameter(link);
 	return err || !link->ib_switch[0] ? err : plug(link, link->ib_switch);
 }
 
@@ -213,9 +245,14 @@ int step_describe(const char *device, const char *text, int64_t deadline)
  */
 static int delete_link(const struct nldev_device *link)
 {
+	int err;
+
 	if (link->ib_switch[0] && !plug(link, "\n"))
 		usleep(UNPLUG_MS * 1000);
-	return nldev_delete_link(link->index);
+	err = nldev_delete_link(link->index);
+	if (must_use_parameters(link, err))
+		return sysfs_write(link->name, RXE_PARAMETERS "/remove");
+	return err;
 }
 
 pid_t step_begin_delete_link(const struct nldev_device *link)

@@ -58,7 +58,7 @@ static void add_counter(struct table *table, const void *record)
 	const struct rds_info_counter *counter = record;
 
 	table_add(table, "%.*s", (int)sizeof(counter->name), counter->name);
-	table_add(table, "%llu", counter->value);
+	table_add(table, "%llu", (__u64)counter->value);
 }
 
 static void add_socket(struct table *table, const void *record)

@@ -39,7 +39,8 @@ static void check_kernel(const char *release, const char *role)
 {
 	char *headers = xasprintf("/lib/modules/%s/build/Makefile", release);
 
-	if (module_installed_for(release, "rdma_rxe").origin == MODULE_WEFT) {
+	if (module_installed_for(release, MODULE_WEFT_BASE).origin ==
+	    MODULE_WEFT) {
 		check_initramfs(release);
 	} else if (!module_installed_for(release, "ib_core").origin) {
 		find("no-rdma-core", "kernel %s, %s, has no RDMA core", release,

@@ -2,8 +2,8 @@
 /* The switch's end of the control socket, which only its user and root can use. */
 #include <errno.h>
 #include <libgen.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "control.h"
@@ -75,7 +75,8 @@ void control_serve(struct fabric *fabric, int fd)
 	     word += strlen(word) + 1)
 		words[count++] = word;
 
-	out = fdopen(memfd_create("output", MFD_CLOEXEC), "w");
+	/* The C library of RHEL 7 has no wrapper for it. */
+	out = fdopen(syscall(SYS_memfd_create, "output", 0), "w");
 	if (!out) {
 		warn("cannot answer a command");
 		return;

@@ -10,16 +10,16 @@ from lab import host
 
 HEADERS = "jansson.h jansson_config.h libkmod.h libmnl zconf.h zlib.h".split()
 
-# The newest symbol versions of RHEL 8's kmod 25, libmnl 1.0.4 and zlib 1.2.11.
-NEWEST = {"LIBKMOD": (22,), "LIBMNL": (1, 2), "ZLIB": (1, 2, 9)}
+# The newest symbol versions of RHEL 7's kmod 20, libmnl 1.0.3 and zlib 1.2.7.
+NEWEST = {"LIBKMOD": (6,), "LIBMNL": (1, 1), "ZLIB": (1, 2, 7, 1)}
 
-# Jansson has no such versions. These are all in its 2.11, and RHEL 8 has that or a later one.
+# Jansson has no such versions. These are all in its 2.10, which RHEL 7 has.
 JANSSON = set("""json_array json_array_append_new json_array_get json_array_size json_delete
     json_dumpf json_object_get json_string json_string_value json_vpack_ex""".split())
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("glibc", ["2.28", "2.34"], ids=["el8", "el9"])
+@pytest.mark.parametrize("glibc", ["2.17", "2.28", "2.34"], ids=["el7", "el8", "el9"])
 def test_the_programs_need_nothing_newer(glibc, tmp_path):
     root = conda_forge(f"sysroot_linux-64={glibc}") / "x86_64-conda-linux-gnu/sysroot"
     build = tmp_path / "build"

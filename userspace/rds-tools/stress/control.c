@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <unistd.h>
 
+#include "clock.h"
 #include "stress.h"
 
 /* A change to the plan, a notice or a message takes a new number. */
@@ -123,8 +123,7 @@ static void send_plan(int fd, struct plan *plan)
 {
 	struct greeting greeting = { .magic = MAGIC };
 
-	if (getrandom(&plan->id, sizeof(plan->id), 0) < 0)
-		err(EXIT_FAILURE, "cannot draw a number for the run");
+	plan->id = clock_now();
 	memcpy(greeting.plan, plan, sizeof(*plan));
 	for (size_t i = 0; i < PLAN_WORDS; i++)
 		greeting.plan[i] = htonl(greeting.plan[i]);
