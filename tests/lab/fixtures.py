@@ -25,6 +25,16 @@ _on_loan: list[Lab] = []
 _spoiled: set[Lab] = set()
 
 
+# What each suite tests, or stands on, beyond what every kernel with an RDMA core can have.
+SUITE_NEEDS = dict.fromkeys(["ansible", "infiniband", "netdev", "peers", "rxe", "verbs"], "rxe") | {
+    "nfs": "svcrdma"}
+
+
+def require(kernel: str, component: str) -> None:
+    if kernels.is_tree(kernel) and component not in kernels.get(kernel).components:
+        pytest.skip(f"this kernel cannot have Weft's {component}")
+
+
 class Pool:
     """Quick-booted labs of one kernel, one for each shape that tests ask for."""
 
@@ -33,6 +43,8 @@ class Pool:
         self._labs: dict[tuple[tuple[str, ...], int], Lab] = {}
 
     def lend(self, *stacks: Stack, cpus: int = 1, rds: Sequence[Stack | None] = ()) -> Lab:
+        if {"weft", "inbox"} <= set(stacks):
+            require(self._kernel, "rxe")  # The kernel's own is then too old for a current one.
         wanted = list(zip(stacks, rds or [None] * len(stacks), strict=True))
         if "weft" in (*stacks, *rds):
             # Code that does not compile is no reason to replace guests.
@@ -142,8 +154,12 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
                              ids=os.path.basename)
 
 
+def _kernel_of(item: pytest.Item) -> str:
+    return str(item.callspec.params.get("kernel", "")) if hasattr(item, "callspec") else ""
+
+
 def _kernel_rank(item: pytest.Item) -> int:
-    name = item.callspec.params.get("kernel") if hasattr(item, "callspec") else None
+    name = _kernel_of(item)
     names = [*kernels.NAMES, *(item.config.option.kernel or [])]
     return names.index(name) if name in names and name != kernels.DEFAULT else -1
 
@@ -160,6 +176,12 @@ def pytest_collection_modifyitems(config: pytest.Config,
     position = {item: index for index, item in enumerate(items)}
     yield
     items.sort(key=lambda item: (_kernel_rank(item), position[item]))
+
+
+@hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if component := SUITE_NEEDS.get(item.path.parent.name):
+        require(_kernel_of(item), component)
 
 
 def _last_of_its_file(item: pytest.Item) -> bool:

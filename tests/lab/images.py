@@ -62,7 +62,7 @@ ln -s /dev/null /etc/udev/rules.d/99-nfs.rules
 """
 
 PACKAGE_SOURCES = ["LICENSE", "ansible", "dkms.conf", "docs/acceptance.md", "docs/install.md",
-                   "kernel", "packaging", "userspace"]
+                   "docs/troubleshooting.md", "kernel", "packaging", "userspace"]
 
 
 @once

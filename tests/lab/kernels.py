@@ -69,6 +69,11 @@ class Kernel:
         merged = self.image.changes / "usr/lib/modules" / self.release
         return merged if merged.exists() else self.image.changes / "lib/modules" / self.release
 
+    @cached_property
+    def components(self) -> set[str]:
+        """The folders of kernel/ that it can have."""
+        return {path.parent.name for path in SOURCE.glob("*/Kbuild")}
+
     def build_modules(self, out: Path, source: Path = SOURCE,
                       variables: Sequence[str] = (), image: Image | None = None) -> str:
         """Build a folder like kernel/ for this kernel, and copy the modules to out.
@@ -77,18 +82,20 @@ class Kernel:
         """
         if not (source / "Makefile").exists():
             raise LabError(f"cannot build modules: {source} has no Makefile")
-        make = ["make", f"-j{os.cpu_count()}", f"WEFT_VERSION={host.version()}", *variables]
+        arguments = [f"-j{os.cpu_count()}", f"WEFT_VERSION={host.version()}", *variables]
         key = cache.digest([self.image.identity, str(source.resolve()), *variables])
         with cache.locked(f"modules/{self.name}-{key}") as objects:
-            output = self._make(make, source, objects, image or self.image)
+            output = self._make(arguments, source, objects, image or self.image)
             out.mkdir(parents=True, exist_ok=True)
-            for product in [*objects.glob("*.ko"), *objects.glob("Module.symvers")]:
+            for product in [*objects.glob("*.ko"), *objects.glob("Module.symvers"),
+                            *objects.glob("build/have.h")]:
                 shutil.copy(product, out)
         return output
 
-    def _make(self, make: list[str], source: Path, out: Path, image: Image) -> str:
-        places = ["-C", "/mnt/kernel", "OUT=/mnt/out", f"KDIR=/lib/modules/{self.release}/build"]
-        return image.run(shlex.join(make + places), mounts={"kernel": source, "out": out}).output
+    def _make(self, arguments: list[str], source: Path, out: Path, image: Image) -> str:
+        make = ["make", "-C", "/mnt/kernel", "OUT=/mnt/out",
+                f"KDIR=/lib/modules/{self.release}/build", *arguments]
+        return image.run(shlex.join(make), mounts={"kernel": source, "out": out}).output
 
     def weft_modules(self) -> Path:
         """The folder of this tree's modules, as they were when this process first asked."""
@@ -96,6 +103,12 @@ class Kernel:
         if isinstance(outcome, CommandError):
             raise CommandError(*outcome.args)
         return outcome
+
+    def has(self, probe: str) -> bool:
+        """The answer of one of kernel/compat/probes/."""
+        if not (SOURCE / f"compat/probes/{probe}.c").exists():
+            raise LabError(f"there is no probe {probe!r}")
+        return f"HAVE_{probe.upper()}" in (self.weft_modules() / "have.h").read_text().split()
 
     @cached_property
     def _weft_build(self) -> Path | CommandError:
@@ -115,8 +128,13 @@ class TreeKernel(Kernel):
 
     tree: Path
 
-    def _make(self, make: list[str], source: Path, out: Path, image: Image) -> str:
-        return host.run([*make, "-C", source, f"OUT={out}", f"KDIR={self.tree}"])
+    @cached_property
+    def components(self) -> set[str]:
+        selected = host.run([SOURCE / "select-modules", self.tree / ".config"])
+        return {line.split()[0] for line in selected.splitlines()}
+
+    def _make(self, arguments: list[str], source: Path, out: Path, image: Image) -> str:
+        return host.run(["make", "-C", source, f"OUT={out}", f"KDIR={self.tree}", *arguments])
 
 
 def _from_tree(tree: Path) -> TreeKernel:

@@ -40,9 +40,11 @@ elif [ -e /sys/module/rdma_rxe/version ]; then echo "$(</sys/module/rdma_rxe/ver
 else echo inbox; fi
 """
 
+RXE_PARAMETERS = "/sys/module/rdma_rxe/parameters"
+
 UNLOAD = """
 for device in /sys/class/infiniband/*; do
-    [ ! -e "$device/parent" ] || rdma link delete "${device##*/}"
+    [ ! -e "$device/parent" ] || %s
 done
 [ ! -d /sys/module/rdma_rxe ] || rmmod rdma_rxe
 """
@@ -120,6 +122,7 @@ class Node:
         self.kernel = spec.kernel
         self.release = machine.kernel.release
         self.stack = spec.stack
+        self._has_our_rxe = "rxe" in machine.kernel.components
         self.rds: Stack | None = None
         self._first_rds = spec.rds
         self._qemu = qemu
@@ -161,6 +164,9 @@ class Node:
         answer = self.run(LOADED_STACK).stdout.strip()
         if answer == "none":
             return None
+        # Where the kernel cannot have our rxe, both stacks stand on its own.
+        if self.stack and not self._has_our_rxe:
+            return self.stack
         return "weft" if "weft" in answer else "inbox"
 
     def assert_stack(self) -> None:
@@ -168,15 +174,26 @@ class Node:
             raise LabError(f"{self.name} should have {self.stack}'s rdma_rxe loaded, "
                            f"but has {loaded or 'none'}")
 
+    def add_link(self) -> str:
+        """The command that makes rxe0. A kernel too old for our rxe has no `rdma link add`."""
+        if self._has_our_rxe:
+            return "rdma link add rxe0 type rxe netdev eth0"
+        return f"echo eth0 >{RXE_PARAMETERS}/add"
+
+    def delete_link(self, name: str = "rxe0") -> str:
+        if self._has_our_rxe:
+            return f"rdma link delete {name}"
+        return f"tee {RXE_PARAMETERS}/remove <<<{name}"
+
     def use_stack(self, stack: Stack, parameters: str = "") -> None:
         _validate(stack)
         self._spare_inbox_rds()
         self.run(f"""set -e
-            {UNLOAD}
+            {UNLOAD % self.delete_link("${device##*/}")}
             {self._write_rules(stack, self.rds)}
             modprobe rdma_ucm
             modprobe rdma_rxe {parameters}
-            rdma link add rxe0 type rxe netdev eth0""")
+            {self.add_link()}""")
         self.stack, self._parameters = stack, parameters
         self.assert_stack()
         self.gid_index()

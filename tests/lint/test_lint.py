@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from lab import cache, kernels
+from lab import cache, host, kernels
 from lab.host import TREE
 
 # Debian ships checkpatch only in the kernel's source.
@@ -23,6 +23,8 @@ dpkg-deb --fsys-tarfile linux-source-*.deb | tar -xO --wildcards '*/linux-source
 # Advice to use what only the kernel has, or to avoid what libc and a test's assertions call for.
 KERNEL_ONLY_ADVICE = ("MACRO_WITH_FLOW_CONTROL,PREFER_DEFINED_ATTRIBUTE_MACRO,"
                       "STATIC_CONST_CHAR_ARRAY,STRCPY,VOLATILE")
+
+STRICT = ["--keep-going", "WERROR=1", "CHECK_FLAGS=C=2 W=1 CF=-Wsparse-error"]
 
 
 def lint(*argv, cwd=TREE, **env):
@@ -96,10 +98,26 @@ def test_checkpatch(c_files, checkers, where):
 
 
 def test_sparse(checkers, tmp_path):
-    kernels.get(kernels.DEFAULT).build_modules(
-        tmp_path, image=checkers,
-        variables=["--keep-going", "WERROR=1", "CHECK_FLAGS=C=2 W=1 CF=-Wsparse-error"])
+    kernels.get(kernels.DEFAULT).build_modules(tmp_path, image=checkers, variables=STRICT)
     assert list(tmp_path.glob("*.ko"))
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("debian, gnu, elf", [("arm64", "aarch64", "little endian.*AArch64"),
+                                              ("s390x", "s390x", "big endian.*S/390")],
+                         ids=["arm64", "s390x"])
+def test_other_architectures(checkers, tmp_path, debian, gnu, elf):
+    """With Debian's headers for them, under sparse too."""
+    kernel = kernels.get(kernels.DEFAULT)
+    headers = f"linux-headers-{kernel.release.removesuffix('amd64')}{debian}"
+    image = checkers.install(f"cross-{debian}", [f"gcc-{gnu}-linux-gnu"], f"""
+        dpkg --add-architecture {debian}
+        apt-get -q update
+        apt-get -o APT::Sandbox::User=root download {headers}:{debian}
+        dpkg-deb --fsys-tarfile *.deb | tar -xC / ./usr/src""")
+    kernel.build_modules(tmp_path, image=image, variables=[
+        *STRICT, f"KDIR=/usr/src/{headers}", f"CROSS_COMPILE={gnu}-linux-gnu-"])
+    assert re.search(elf, host.run(["readelf", "-h", tmp_path / "rdma_rxe.ko"]), re.DOTALL)
 
 
 @pytest.mark.full

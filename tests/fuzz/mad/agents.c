@@ -13,7 +13,12 @@
 #define STEP_HEAD 3
 #define STEP_LEN  (STEP_HEAD + 2 * 12)
 
-enum { PERFORMANCE = 1, TRUSTED = 2, LINK_UP = 4, LINK_DOWN = 8 };
+enum {
+	PERFORMANCE = 1,
+	TRUSTED = 2,
+	LINK_UP = 4,
+	LINK_DOWN = 8
+};
 
 static const struct mad_rate rate = { MAD_4X, MAD_QDR };
 

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from lab import dapl, infiniband
+from lab.fixtures import require
 
 pytest.register_assert_rewrite("dapl_support")
 
@@ -34,9 +35,10 @@ def roce(dapl_lab):
 
 
 @pytest.fixture
-def plug(cleanup):
+def plug(cleanup, kernel):
     """Puts a lab on soft InfiniBand. Gives kdapltest on each node, and opensm."""
     def make(lab):
+        require(kernel, "rxe")
         cleanup.callback(lab.each, infiniband.unplug)
         cleanup.callback(lab.kill_jobs)
         infiniband.Switch(lab)

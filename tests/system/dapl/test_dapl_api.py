@@ -63,10 +63,10 @@ def test_removal_gives_a_consumer_its_events(load):
     with node.spawn(case("awaits_removal")) as job:
         node.wait_for("rdma resource show cm_id | grep -q 'state CONNECT .*dat_provider' && "
                       "! rdma resource show cm_id | grep 'LISTEN.*dat_provider'", PATIENCE)
-        node.run("timeout 10 rdma link delete rxe0")
+        node.run(f"timeout 10 {node.delete_link()}")
         job.wait(PATIENCE)
     assert "rxe0a" not in node.read("/proc/driver/dat")
-    node.run("rdma link add rxe0 type rxe netdev eth0")
+    node.run(node.add_link())
     assert "rxe0a" in node.read("/proc/driver/dat")
 
 

@@ -20,7 +20,7 @@ def test_the_adapter_goes_in_mid_test(dapl_lab, blow, victim):
             client.node.spawn(client.command("T", f"-s {server.address} {BUSY}")) as asking:
         asking.wait_for_output("Transferring", PATIENCE)
         if blow == "removal":
-            node.run("timeout 10 rdma link delete rxe0 && rdma link add rxe0 type rxe netdev eth0")
+            node.run(f"timeout 10 {node.delete_link()} && {node.add_link()}")
         else:
             node.write("/tmp/openib.conf", "RXE_NETDEVS=eth0\nUMAD_LOAD=no\nSVCRDMA_LOAD=no\n")
             node.run("set -o pipefail; OPENIBD_CONFIG=/tmp/openib.conf "

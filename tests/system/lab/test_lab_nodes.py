@@ -4,6 +4,7 @@
 import hashlib
 import signal
 import time
+from pathlib import Path
 
 import pytest
 
@@ -20,9 +21,13 @@ def node(lab):
     return lab.nodes[0]
 
 
-def test_boots_the_kernel_asked_for(node, kernel):
-    prefix = {"7.x": "7.", "debug": kernels.DEFAULT + "."}.get(kernel, kernel + ".")
-    assert node.run("uname -r").stdout.startswith(prefix)
+def test_boots_the_kernel_asked_for(pair, kernel):
+    release = pair.nodes[0].run("uname -r").stdout
+    if kernels.is_tree(kernel):
+        assert release == Path(kernel, "include/config/kernel.release").read_text()
+    else:
+        series = {"7.x": "7", kernels.DEBUG: kernels.DEFAULT}.get(kernel, kernel)
+        assert release.startswith(f"{series}.")
 
 
 def test_clock_keeps_the_hosts_time(node):

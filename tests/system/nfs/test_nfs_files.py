@@ -119,7 +119,8 @@ def test_large_acls(client, server):
 
 
 def test_large_extended_attributes(client, server):
-    if server.kernel in ("5.10", "6.1"):
+    probe = f"import os; os.setxattr('{nfs.EXPORT}', 'user.probe', b'')"
+    if "not supported" in server.run(["python3", "-c", probe], check=False).stderr:
         pytest.skip("tmpfs, which the lab exports, has users' attributes from Linux 6.6 on")
     values = """import os, random
 values = {f'user.{size}': random.Random(size).randbytes(size) for size in [1, 4097, 60_001]}

@@ -146,7 +146,7 @@ def test_rdma_outlives_its_device(rds_pair):
     a, b = Fabric(rds_pair).pair()
     exchange(a, b, [1])
     cookie = a.get_mr((a.process.allocate(4096), 4096))
-    a.node.run("rdma link delete rxe0")
+    a.node.run(a.node.delete_link())
     a.send(b"from the node without a device", b.name)
     b.send(b"to it", a.name)
     a.node.use_stack("weft")

@@ -3,15 +3,13 @@
 
 import pytest
 
+from lab import kernels
 from rxe_support import LOSSY, families, mixed_pairings, pairings
 from verbs_support import FLUSH, PAGING, STAGED, VERBS, Stage, VerbsProgram, counting
 
 # What has a form on the wire, on which two Weft nodes could agree and both be wrong.
 WITH_INBOX = ["fetch_and_add", "compare_and_swap", "atomic_counter_is_exact",
               "atomic_on_mr_without_the_right", "uc_lengths", "uc_write"]
-
-# Inbox got atomic write and flush in 6.2.
-WITHOUT_FLUSH = ("5.10", "6.1")
 
 
 @pytest.mark.parametrize("topic", ["atomics", "limits", "queues", "reregistration", "srq",
@@ -80,7 +78,7 @@ def test_multicast_limits(pair, case):
 def test_with_inbox(cluster, kernel, stacks):
     lab = cluster(*stacks)
     VERBS.between_nodes(lab, WITH_INBOX)
-    if kernel not in WITHOUT_FLUSH:
+    if kernels.get(kernels.peer_of(kernel)).has("ib_flush"):  # It came with atomic write.
         FLUSH.between_nodes(lab, ["atomic_write"])
 
 
@@ -88,8 +86,8 @@ def test_with_inbox(cluster, kernel, stacks):
 @pytest.mark.xfail(strict=True, reason="inbox's ICRC covers a flush twice, against the standard")
 @mixed_pairings
 def test_flush_with_inbox(cluster, kernel, stacks):
-    if kernel in WITHOUT_FLUSH:
-        pytest.skip(f"inbox has no flush in {kernel}")
+    if not kernels.get(kernel).has("ib_flush"):
+        pytest.skip(f"the RDMA core of {kernel} has no flush")
     FLUSH.between_nodes(cluster(*stacks), ["flush_of_a_range"], options=["--patience", "10"])
 
 
