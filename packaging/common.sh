@@ -46,8 +46,8 @@ trap 'exit 1' HUP INT TERM
 tar -C "$top" -cf "$work/sources.tar" --mode=u=rwX,go=rX \
 	--exclude='*.o' --exclude='*.ko' --exclude='*~' --exclude='.*' \
 	--exclude=__pycache__ \
-	LICENSE ansible dkms.conf docs/acceptance.md docs/install.md kernel packaging \
-	scripts/version tests/unit/tools userspace
+	LICENSE ansible dkms.conf docs/acceptance.md docs/install.md \
+	docs/troubleshooting.md kernel packaging scripts/version tests/unit/tools userspace
 mkdir "$work/weft-$version"
 tar -C "$work/weft-$version" -xf "$work/sources.tar" --no-same-owner
 
