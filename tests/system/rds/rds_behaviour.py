@@ -10,12 +10,13 @@ import struct
 import termios
 import time
 import traceback
+import warnings
 from collections.abc import Callable
 from socket import MSG_DONTWAIT, MSG_PEEK, MSG_TRUNC, SOL_SOCKET
 
 import pytest
 
-from lab import Lab
+from lab import Lab, kernels
 from lab.network import CLONE_NEWNET
 from rds_puppet import Call
 from rds_socket import (AF_RDS, CONNECTED, MIB, MSG_ZEROCOPY, SIOCRDSGETTOS, SIOCRDSSETTOS,
@@ -79,6 +80,9 @@ def run_cases(lab: Lab, setting: str) -> None:
         if fabric.transport not in transports:
             continue
         name = function.__name__
+        if name.startswith("zerocopy") and not kernels.get(lab.nodes[0].kernel).has("msg_iter"):
+            warnings.warn(f"{name} is skipped: this kernel has no MSG_ZEROCOPY")
+            continue
         fabric.alarm = 0.5 if name in expected_to_fail else None
         try:
             function(fabric)

@@ -3,6 +3,7 @@
 
 import pytest
 
+from lab import kernels
 from rds_socket import Info, Socket, Transport, packed
 from rds_support import Fabric, deliver, exchange, fails, is_empty
 
@@ -10,8 +11,10 @@ VLAN = "ip link add link eth0 name inner type vlan id 7"
 
 
 @pytest.fixture
-def lab(rds_pair):
+def lab(rds_pair, kernel):
     """In the namespace "inner", each node has its usual address again, but on a VLAN."""
+    if not kernels.get(kernel).has("kernel_socket_net"):
+        pytest.skip("this kernel has sockets of its own in the first namespace alone")
     rds_pair.each(lambda node: node.run(f"""set -e
         ip netns add inner
         {VLAN}
