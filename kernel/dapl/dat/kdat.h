@@ -17,7 +17,7 @@
 #ifndef DAT_KDAT_H
 #define DAT_KDAT_H
 
-#include <linux/bits.h>
+#include <linux/bitops.h>
 #include <linux/socket.h>
 #include <linux/types.h>
 
