@@ -57,6 +57,17 @@ static inline void compat_update_fast_reg_key(struct ib_mr *mr, u8 key)
 }
 
 #define ib_update_fast_reg_key compat_update_fast_reg_key
+
+/* It also ignores the RNR timer, and within a node repeats in one softirq. */
+static inline bool rdma_rnr_retries_spin(const struct rdma_cm_id *id)
+{
+	const struct sa_path_rec *path = id->route.path_rec;
+
+	return id->device->driver_id == RDMA_DRIVER_RXE &&
+	       !memcmp(&path->sgid, &path->dgid, sizeof(path->sgid));
+}
+#else
+#define rdma_rnr_retries_spin(id) false
 #endif
 
 /*

@@ -56,8 +56,7 @@
 #define WEFT_CONN_DRAIN_SLOTS 1
 
 /* Some devices take 7 to mean for ever for a silent peer too. */
-#define WEFT_CONN_RETRIES     6
-#define WEFT_CONN_RNR_FOREVER 7
+#define WEFT_CONN_RETRIES 6
 
 enum weft_conn_state {
 	WEFT_CONN_IDLE,
@@ -129,6 +128,12 @@ struct weft_listener {
 		       const struct rdma_conn_param *peer);
 	struct rdma_cm_id *id;
 };
+
+/* For prepare(): 7 is for ever, unless that would hang the CPU. */
+static inline u8 weft_conn_rnr_retries(const struct weft_conn *conn)
+{
+	return rdma_rnr_retries_spin(conn->id) ? 6 : 7;
+}
 
 /* These are safe in any context, and do their work later. */
 void weft_conn_init(struct weft_conn *conn, const struct weft_conn_ops *ops);

@@ -105,7 +105,7 @@ static int prepare(struct weft_conn *conn, struct rdma_conn_param *param)
 	param->initiator_depth = attr->max_rdma_read_out;
 	param->flow_control = 1;
 	param->retry_count = WEFT_CONN_RETRIES;
-	param->rnr_retry_count = WEFT_CONN_RNR_FOREVER;
+	param->rnr_retry_count = weft_conn_rnr_retries(conn);
 	if (!link->active) {
 		param->responder_resources =
 			min(param->responder_resources,

@@ -98,7 +98,7 @@ static void introduce(struct rds_rdma_link *rdma, struct rdma_conn_param *param)
 	param->private_data = rdma->private_data;
 	param->private_data_len = RDS_HELLO_LEN(address_len(&peer->local));
 	param->retry_count = WEFT_CONN_RETRIES;
-	param->rnr_retry_count = WEFT_CONN_RNR_FOREVER;
+	param->rnr_retry_count = weft_conn_rnr_retries(&rdma->conn);
 	param->responder_resources = min(attrs->max_qp_rd_atom, MAX_READS);
 	param->initiator_depth = min(attrs->max_qp_init_rd_atom, MAX_READS);
 	if (!rdma->link.outgoing) {

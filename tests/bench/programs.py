@@ -141,3 +141,9 @@ def iperf3(server: Node, client: Node, seconds: int) -> float:
         return float(json.loads(result.stdout)["end"]["sum_received"]["bits_per_second"]) / 1e9
     except (ValueError, KeyError) as error:
         raise OutputError("bandwidth", result.output) from error
+
+
+def openibd(lab: Lab, node: Node) -> str:
+    """The command for a quick-booted node, less its action. It reads /tmp/openib.conf."""
+    return (f"{lab.as_installed(node)} env OPENIBD_CONFIG=/tmp/openib.conf "
+            + install_tool(lab, "openibd"))

@@ -4,6 +4,7 @@
 import itertools
 import json
 import os
+import shlex
 import shutil
 import socket
 import tempfile
@@ -96,6 +97,22 @@ class Lab:
         (self.shared / path.name).unlink(missing_ok=True)
         shutil.copy(path, self.shared)
         return f"/lab/{path.name}"
+
+    def as_installed(self, node: Node) -> str:
+        """A prefix with which a command on a quick-booted node finds our modules as after DKMS."""
+        kernel = kernels.get(node.kernel)
+        view = self.shared / "installed" / kernel.name
+        if not view.exists():
+            self._share_weft(node.kernel)
+            shutil.copytree(kernel.module_index(), view)
+            (view / "kernel").symlink_to("/run/inbox/kernel")
+            (view / "updates").symlink_to(f"/lab/modules/{kernel.name}")
+        modules = f"/lib/modules/{kernel.release}"
+        return shlex.join(["unshare", "--mount", "sh", "-ec", f"""
+            mount --mkdir --bind {modules} /run/inbox
+            mount --bind /lab/installed/{kernel.name} {modules}
+            exec "$@"
+        """, "-"])
 
     def faults(self, loss: float = 0, duplicate: float = 0, reorder: float = 0, delay: float = 0,
                rate: float = 0, seed: int = 0,

@@ -30,9 +30,11 @@ SUITE_NEEDS = dict.fromkeys(["ansible", "infiniband", "netdev", "peers", "rxe", 
     "nfs": "svcrdma"}
 
 
-def require(kernel: str, component: str) -> None:
+def require(kernel: str, component: str, flaw: str = "") -> None:
+    """Skip where a component is left out. The flaw says why the kernel's own will not do."""
     if kernels.is_tree(kernel) and component not in kernels.get(kernel).components:
-        pytest.skip(f"this kernel cannot have Weft's {component}")
+        pytest.skip(f"this kernel cannot have Weft's {component}"
+                    + (flaw and f", and its own {flaw}"))
 
 
 class Pool:

@@ -104,6 +104,25 @@ class Kernel:
             raise CommandError(*outcome.args)
         return outcome
 
+    def module_index(self) -> Path:
+        """What depmod makes of the kernel's own modules in kernel/, and ours in updates/."""
+        def build(out: Path) -> None:
+            folder = out / "lib/modules" / self.release
+            folder.mkdir(parents=True)
+            links = {folder / "kernel": self.modules / "kernel",
+                     folder / "updates": self.weft_modules()}
+            for link, target in links.items():
+                link.symlink_to(target)
+            for name in "modules.builtin", "modules.order":
+                shutil.copy(self.modules / name, folder)
+            host.run(["depmod", "--basedir", out, self.release])
+            for link in links:
+                link.unlink()
+
+        index = cache.entry(f"module-index/{self.name}", [self.image.identity, self.weft_modules()],
+                            f"indexing the modules of {self.release}", build)
+        return index / "lib/modules" / self.release
+
     def has(self, probe: str) -> bool:
         """The answer of one of kernel/compat/probes/."""
         if not (SOURCE / f"compat/probes/{probe}.c").exists():

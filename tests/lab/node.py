@@ -122,7 +122,7 @@ class Node:
         self.kernel = spec.kernel
         self.release = machine.kernel.release
         self.stack = spec.stack
-        self._has_our_rxe = "rxe" in machine.kernel.components
+        self.can_have_our_rxe = "rxe" in machine.kernel.components
         self.rds: Stack | None = None
         self._first_rds = spec.rds
         self._qemu = qemu
@@ -165,7 +165,7 @@ class Node:
         if answer == "none":
             return None
         # Where the kernel cannot have our rxe, both stacks stand on its own.
-        if self.stack and not self._has_our_rxe:
+        if self.stack and not self.can_have_our_rxe:
             return self.stack
         return "weft" if "weft" in answer else "inbox"
 
@@ -176,12 +176,12 @@ class Node:
 
     def add_link(self) -> str:
         """The command that makes rxe0. A kernel too old for our rxe has no `rdma link add`."""
-        if self._has_our_rxe:
+        if self.can_have_our_rxe:
             return "rdma link add rxe0 type rxe netdev eth0"
         return f"echo eth0 >{RXE_PARAMETERS}/add"
 
     def delete_link(self, name: str = "rxe0") -> str:
-        if self._has_our_rxe:
+        if self.can_have_our_rxe:
             return f"rdma link delete {name}"
         return f"tee {RXE_PARAMETERS}/remove <<<{name}"
 

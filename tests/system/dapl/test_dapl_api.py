@@ -10,11 +10,20 @@ from dapl_support import assert_nothing_is_left
 
 from lab import cache, dapl, kernels
 from lab.dapl import PATIENCE
+from lab.fixtures import require
 
 SOURCE = Path(__file__).with_name("consumer")
 HEADERS = kernels.SOURCE / "dapl/dat"
 CASES = [name for path in sorted(SOURCE.glob("*.c"))
          for name in re.findall(r"CASE\((\w+)\)", path.read_text()) if name != "awaits_removal"]
+
+BEYOND_AN_OLD_RXE = {
+    **dict.fromkeys(["a_graceful_disconnect_waits", "an_abrupt_disconnect_flushes"],
+                    "cannot wait for a receive within a node"),
+    **dict.fromkeys(["a_peer_stays_within_a_region", "a_freed_region_is_out_of_reach",
+                     "a_window_moves", "a_peer_stays_within_a_window"],
+                    "sends no NAK for a bad key"),
+    "a_message_is_too_long": "does not call that a length error"}
 
 
 def built(kernel):
@@ -48,11 +57,14 @@ def load(dapl_lab, cleanup, kernel):
 
 
 def case(name):
-    return f"cd /sys/module/consumer/parameters; echo {name} >run || ! cat failure"
+    return (f"echo {name} >/sys/kernel/debug/consumer || "
+            "! cat /sys/module/consumer/parameters/failure")
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_case(load, name):
+def test_case(load, kernel, name):
+    if name in BEYOND_AN_OLD_RXE:
+        require(kernel, "rxe", BEYOND_AN_OLD_RXE[name])
     node = load("consumer")
     node.run(case(name), PATIENCE)
     assert_nothing_is_left(node)
@@ -61,8 +73,7 @@ def test_case(load, name):
 def test_removal_gives_a_consumer_its_events(load):
     node = load("consumer")
     with node.spawn(case("awaits_removal")) as job:
-        node.wait_for("rdma resource show cm_id | grep -q 'state CONNECT .*dat_provider' && "
-                      "! rdma resource show cm_id | grep 'LISTEN.*dat_provider'", PATIENCE)
+        node.wait_for("dmesg | grep -q 'consumer: ready for removal'", PATIENCE)
         node.run(f"timeout 10 {node.delete_link()}")
         job.wait(PATIENCE)
     assert "rxe0a" not in node.read("/proc/driver/dat")

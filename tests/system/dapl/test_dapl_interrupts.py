@@ -13,7 +13,7 @@ from dapl_support import FOREVER, assert_nothing_is_left
 
 from lab.dapl import PATIENCE, Kdapltest
 
-TRACING = "/sys/kernel/tracing"
+TRACING = "/run/tracing"
 NOBODY = "192.0.2.99"
 ECANCELED = 125
 SHORT_TEST = "-i 2 -V client RW server RR"
@@ -31,7 +31,8 @@ class Victim:
         self.slowest = 0
         self.node.run(f"""set -e
             modprobe kdapltest
-            mountpoint -q {TRACING} || mount -t tracefs none {TRACING}
+            mountpoint -q {TRACING} || mount --mkdir -t tracefs none {TRACING} ||
+                mount --bind /sys/kernel/debug/tracing {TRACING}
             cd {TRACING}
             echo >trace
             echo 1 | tee events/weft_conn/enable events/kdapltest/enable""")

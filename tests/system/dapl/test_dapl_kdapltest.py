@@ -25,7 +25,9 @@ def assert_every_test_passes(server, client):
     assert validated(job.stdout) == ROUNDS * ARRIVES_AT_SERVER
 
     limits = dict(re.findall(r"(.*): (.*)", client.run("L", "-m 50 -w 2")))
-    assert limits.pop("Bytes in a region") == str(16 << 20)
+    # The device sets this, and the rxe that an old kernel has to keep registers 512 pages.
+    mebibytes = 16 if client.node.can_have_our_rxe else 2
+    assert limits.pop("Bytes in a region") == str(mebibytes << 20)
     assert len(limits) == 8 and set(limits.values()) == {"at least 50"}
     for end in server, client:
         assert_nothing_is_left(end.node)
@@ -88,7 +90,7 @@ def test_a_server_has_several_clients_and_outlives_them(roce):
     ("-T T -s {server} client RW", "each needs an SR"),
     ("-T T -s {server} -t 20 -w 20", "1 to 256 endpoints"),
     ("-T T -s {server} -V client RW 16M 2", "1 byte to 16 MiB"),
-    ("-T T -s {server} -V -t 16 -w 16 client RW 16M", "DAT_INSUFFICIENT_RESOURCES"),
+    ("-T T -s {server} -V -t 16 -w 16 client RW 1536K", "DAT_INSUFFICIENT_RESOURCES"),
     ("-T P -s {server} SR", "one RR or RW"),
 ])
 def test_a_failure_names_its_cause(roce, arguments, cause):

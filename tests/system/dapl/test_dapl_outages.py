@@ -4,7 +4,7 @@
 import pytest
 from dapl_support import FOREVER, assert_nothing_is_left, validated
 
-from bench.programs import install_tool
+from bench.programs import openibd
 from lab.dapl import PATIENCE, Kdapltest
 
 BUSY = f"-d {FOREVER} -t 2 -w 2 -V client RW 64K server RR 64K"
@@ -23,8 +23,7 @@ def test_the_adapter_goes_in_mid_test(dapl_lab, blow, victim):
             node.run(f"timeout 10 {node.delete_link()} && {node.add_link()}")
         else:
             node.write("/tmp/openib.conf", "RXE_NETDEVS=eth0\nUMAD_LOAD=no\nSVCRDMA_LOAD=no\n")
-            node.run("set -o pipefail; OPENIBD_CONFIG=/tmp/openib.conf "
-                     f"timeout 10 {install_tool(lab, 'openibd')} force-restart 2>&1 | cat")
+            node.run(f"set -o pipefail; timeout 10 {openibd(lab, node)} force-restart 2>&1 | cat")
 
         struck, spared = (asking, serving) if victim == "client" else (serving, asking)
         result = struck.wait(PATIENCE, check=False)

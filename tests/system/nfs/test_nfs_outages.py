@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from bench.programs import install_tool
+from bench.programs import openibd
 from lab import NodeSpec, kernels, nfs
 from nfs_support import (PATIENCE, assert_all_released, assert_fio_verified, assert_same_file,
                          counting, delegate, fio_command, fio_verify)
@@ -44,12 +44,11 @@ def assert_finishes(fio, client, server):
 def test_force_restart(fabric, client, server):
     """Nobody adds the port again."""
     server.write("/tmp/openib.conf", "RXE_NETDEVS=eth0\nUMAD_LOAD=no\n")
-    openibd = f"OPENIBD_CONFIG=/tmp/openib.conf {install_tool(fabric, 'openibd')}"
     with nfs.mounted(client, server), counting(server) as growth:
         with in_mid_write(fabric, client, server) as fio:
-            refusal = server.run(f"{openibd} restart", check=False)
+            refusal = server.run(f"{openibd(fabric, server)} restart", check=False)
             assert f"in use by the NFS client {client.addr}" in refusal.stderr
-            server.run(f"{openibd} force-restart")
+            server.run(f"{openibd(fabric, server)} force-restart")
         assert_finishes(fio, client, server)
     assert growth["connections"] > 0
     assert_all_released(server)

@@ -109,7 +109,7 @@ class RdmaPeers:
 
     def connect(self, frames=(), version=(3, 1), credit=0):
         self.address = next(self._addresses)
-        self._node.run(f"ip address add {self.address}/32 dev eth0")
+        self._node.run(f"ip address replace {self.address}/32 dev eth0")
         self._node.wait_for(f"ibv_devinfo -v | grep -qF ::ffff:{self.address},")
         proposal = private_data(self.address, self._target.addr, version, credit)
         return self._node.spawn(["exec", self._program, self.address, self._target.addr, RDMA_PORT,
@@ -120,7 +120,9 @@ class RdmaPeers:
 def rdma_peers(rds_pair):
     yield RdmaPeers(rds_pair)
     rds_pair.kill_jobs()
-    rds_pair.nodes[1].run("ip address flush dev eth0 to 192.0.2.96/27")
+    # An old kernel's own rxe stalls QP 1 for good on a message whose address has gone.
+    if rds_pair.nodes[1].can_have_our_rxe:
+        rds_pair.nodes[1].run("ip address flush dev eth0 to 192.0.2.96/27")
     rds_pair.each(lambda node: node.use_rds(None))
 
 

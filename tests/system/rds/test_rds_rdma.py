@@ -34,7 +34,9 @@ class Scene:
         """Neither the data nor the message arrives, and the next message does."""
         before = self.owned()
         self.start(cookie, flags, local, offset)
-        assert self.user.notification() == (TOKEN, Status.REMOTE_ERROR)
+        # An old kernel's own rxe sends no NAK for a bad key, but falls silent.
+        status = Status.REMOTE_ERROR if self.owner.node.can_have_our_rxe else Status.DROPPED
+        assert self.user.notification() == (TOKEN, status)
         deliver(self.user, self.owner, b"next")
         assert self.owned() == before
 

@@ -7,16 +7,15 @@ from itertools import combinations
 
 import pytest
 
-from bench.programs import install_tool
+from bench.programs import install_tool, openibd
 from lab import NodeSpec
 from rds_socket import Transport
 from rds_support import SIZES, Fabric, exchange, until
 
 
-def openibd(lab, node, action):
+def run_openibd(lab, node, action):
     """The pipe also shows that no stuck child keeps the caller waiting."""
-    return node.run("set -o pipefail; OPENIBD_CONFIG=/tmp/openib.conf "
-                    f"timeout 10 {install_tool(lab, 'openibd')} {action} 2>&1 | cat")
+    return node.run(f"set -o pipefail; timeout 10 {openibd(lab, node)} {action} 2>&1 | cat")
 
 
 def await_traffic(stress):
@@ -64,7 +63,7 @@ def test_rds_large_message_restart(new_lab, kernel, forced):
 
     def restart():
         before = module_identity(first)
-        openibd(lab, first, "restart")
+        run_openibd(lab, first, "restart")
         first.assert_rds()
         assert module_identity(first) != before
 
@@ -86,10 +85,10 @@ def test_rds_large_message_restart(new_lab, kernel, forced):
     traffic(list(combinations(lab.nodes, 2)), SIZES)
     if forced:
         with load([second, frozen, dying]) as (survivor, _, _):
-            openibd(lab, first, "force-restart")
+            run_openibd(lab, first, "force-restart")
             await_traffic(survivor)
             with frozen.frozen(), dead(lab, dying):
-                openibd(lab, first, "force-restart")
+                run_openibd(lab, first, "force-restart")
                 await_traffic(survivor)
     else:
         restart()

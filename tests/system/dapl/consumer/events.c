@@ -137,6 +137,7 @@ static bool awaits_removal(struct rig *rig)
 	CHECK(connect_ends(rig));
 	OK(dat_psp_free(rig->psp));
 
+	pr_info("consumer: ready for removal\n");
 	EQUAL(next_event(rig, rig->async), DAT_ASYNC_ERROR_IA_CATASTROPHIC);
 	FAILS(dat_pz_create(rig->ia, &pz), DAT_ABORT);
 	CHECK(is_told_of_the_end(rig, &rig->client));

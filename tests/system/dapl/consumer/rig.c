@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Writing a case's name to the parameter "run" runs it. "failure" says what failed. */
+/*
+ * Writing a case's name to "consumer" in debugfs runs it. The parameter
+ * "failure" says what failed.
+ */
+#include <linux/debugfs.h>
 #include <linux/module.h>
 #include <linux/slab.h>
+#include <linux/uaccess.h>
 #include <linux/vmalloc.h>
 
 #include "consumer.h"
@@ -160,7 +165,7 @@ static int run_case(const struct test_case *test)
 	return passed ? 0 : -EIO;
 }
 
-static int run_by_name(const char *name, const struct kernel_param *parameter)
+static int run_by_name(const char *name)
 {
 	const struct test_case *lists[] = { connection_cases, event_cases,
 					    free_cases, transfer_cases };
@@ -175,8 +180,36 @@ static int run_by_name(const char *name, const struct kernel_param *parameter)
 	return -ENOENT;
 }
 
-static const struct kernel_param_ops run_ops = { .set = run_by_name };
-module_param_cb(run, &run_ops, NULL, 0200);
+/* Not a parameter: old kernels have one lock for those, which rxe needs too. */
+static ssize_t write_name(struct file *file, const char __user *text,
+			  size_t len, loff_t *pos)
+{
+	char name[64] = "";
+
+	if (copy_from_user(name, text, min(len, sizeof(name) - 1)))
+		return -EFAULT;
+	return run_by_name(name) ?: (ssize_t)len;
+}
+
+static const struct file_operations run_ops = {
+	.owner = THIS_MODULE,
+	.write = write_name,
+};
+
+static struct dentry *run;
+
+static int __init consumer_init(void)
+{
+	run = debugfs_create_file("consumer", 0200, NULL, NULL, &run_ops);
+	return 0;
+}
+module_init(consumer_init);
+
+static void __exit consumer_exit(void)
+{
+	debugfs_remove(run);
+}
+module_exit(consumer_exit);
 
 MODULE_DESCRIPTION("Checks what kDAPL promises");
 MODULE_LICENSE("GPL");
