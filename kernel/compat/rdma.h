@@ -66,6 +66,22 @@ static inline bool rdma_rnr_retries_spin(const struct rdma_cm_id *id)
 	return id->device->driver_id == RDMA_DRIVER_RXE &&
 	       !memcmp(&path->sgid, &path->dgid, sizeof(path->sgid));
 }
+
+/*
+ * And its connection manager lets the device go before it gives back the GID,
+ * which a work item then frees in the device's table.
+ */
+static inline void compat_destroy_id(struct rdma_cm_id *id)
+{
+	struct ib_device *device = READ_ONCE(id->device);
+	struct device *held = device ? get_device(&device->dev) : NULL;
+
+	rdma_destroy_id(id);
+	flush_workqueue(ib_wq);
+	put_device(held);
+}
+
+#define rdma_destroy_id compat_destroy_id
 #else
 #define rdma_rnr_retries_spin(id) false
 #endif

@@ -28,7 +28,7 @@ from .wire import Faults, Wire
 
 CMDLINE = [
     "console=ttyS0", "loglevel=5", "printk.devkmsg=on", "panic=-1", "oops=panic", "net.ifnames=0",
-    "sysctl.kernel.hung_task_timeout_secs=60",
+    "sysctl.kernel.hung_task_timeout_secs=60", "random.trust_cpu=on",
     # These only cost time under emulation, or trip over its uneven clock.
     "mitigations=off", "cryptomgr.notests", "no_timer_check", "tsc=reliable", "noreplace-smp",
     "8250.nr_uarts=1",

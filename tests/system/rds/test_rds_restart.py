@@ -9,6 +9,7 @@ import pytest
 
 from bench.programs import install_tool, openibd
 from lab import NodeSpec
+from lab.fixtures import require
 from rds_socket import Transport
 from rds_support import SIZES, Fabric, exchange, until
 
@@ -36,10 +37,11 @@ def module_identity(node):
 @contextmanager
 def dead(lab, node):
     """It goes without a word, and comes back knowing nothing."""
+    require(node.kernel, "rxe", "frees a QP too soon if its packets wait for a dead link")
     node.set_link(False)
     yield
     node.run("pkill -KILL -x rds-stress; while pgrep -x rds-stress; do sleep 0.1; done")
-    openibd(lab, node, "restart")
+    run_openibd(lab, node, "restart")
     node.set_link(True)
 
 
