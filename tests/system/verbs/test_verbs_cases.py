@@ -44,8 +44,16 @@ def test_on_demand_paging(kernel, request):
     PAGING.between_nodes(request.getfixturevalue("pair"), PAGING.cases)
 
 
+@pytest.fixture
+def unfiltered(pair):
+    """virtio-net sets its filter some time after a join, and a datagram is sent only once."""
+    pair.each(lambda node: node.run("ip link set eth0 allmulticast on"))
+    yield
+    pair.each(lambda node: node.run("ip link set eth0 allmulticast off"))
+
+
 @families
-def test_multicast(pair, ipv6):
+def test_multicast(pair, unfiltered, ipv6):
     STAGED.between_nodes(pair, ["multicast_reaches_each_member_once"], ipv6)
     STAGED.within_node(pair, ["multicast_reaches_each_member_once"], ipv6)
 
