@@ -44,7 +44,7 @@ static void describe(struct dat_ia *ia, const char *name)
 
 	attr->max_pzs = dev->max_pd;
 	attr->max_lmrs = dev->max_mr;
-	attr->max_rmrs = dev->max_mr;
+	attr->max_rmrs = dev->max_mr / 2;
 	attr->max_lmr_block_size =
 		min_t(u64, (u64)dev->max_fast_reg_page_list_len * PAGE_SIZE,
 		      MAX_MESSAGE);

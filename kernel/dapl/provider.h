@@ -142,8 +142,8 @@ struct dat_rmr {
 	struct dat_pz *pz;
 	u32 max_pages;
 
-	spinlock_t lock; /* guards the rest, but a bind has @mr to itself */
-	struct ib_mr *mr;
+	spinlock_t lock; /* guards the rest, but a bind has the MRs to itself */
+	struct ib_mr *mr, *spare; /* for @window, and for @next */
 	bool binding;
 	struct dapl_window window, next;
 };

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Remote memory regions. The kernel's verbs have no memory windows, so each is an
- * MR of its own, which a bind invalidates and registers again over an LMR's pages.
+ * Remote memory regions. The kernel's verbs have no memory windows, so a bind
+ * invalidates one MR, and registers another over an LMR's pages. The two take
+ * turns: some devices show the pages of a valid MR as soon as they are mapped.
  */
 #include <linux/random.h>
 
@@ -20,6 +21,27 @@ static struct ib_mr *alloc_mr(const struct dat_rmr *rmr)
 	return mr;
 }
 
+static void free_mrs(struct dat_rmr *rmr)
+{
+	if (!rmr->mr)
+		return;
+	ib_dereg_mr(rmr->mr);
+	if (rmr->spare)
+		ib_dereg_mr(rmr->spare);
+	rmr->mr = NULL;
+	rmr->spare = NULL;
+}
+
+/* Both, or neither. */
+static bool alloc_mrs(struct dat_rmr *rmr)
+{
+	rmr->mr = alloc_mr(rmr);
+	rmr->spare = rmr->mr ? alloc_mr(rmr) : NULL;
+	if (!rmr->spare)
+		free_mrs(rmr);
+	return rmr->spare;
+}
+
 u32 dapl_rmr_create(struct dat_pz *pz, struct dat_rmr **result)
 {
 	struct dat_rmr *rmr = kzalloc(sizeof(*rmr), GFP_KERNEL);
@@ -33,8 +55,7 @@ u32 dapl_rmr_create(struct dat_pz *pz, struct dat_rmr **result)
 	rmr->pz = pz;
 	rmr->max_pages = min_t(u32, ia->attr.max_lmr_block_size / PAGE_SIZE,
 			       MAX_PAGES);
-	rmr->mr = alloc_mr(rmr);
-	if (rmr->mr) {
+	if (alloc_mrs(rmr)) {
 		dapl_hold(pz);
 		dapl_publish(&rmr->obj);
 		*result = rmr;
@@ -73,9 +94,7 @@ void dapl_rmr_revoke(void *handle)
 {
 	struct dat_rmr *rmr = handle;
 
-	if (rmr->mr)
-		ib_dereg_mr(rmr->mr);
-	rmr->mr = NULL;
+	free_mrs(rmr);
 
 	spin_lock_bh(&rmr->lock);
 	close_window(&rmr->window);
@@ -86,7 +105,7 @@ void dapl_rmr_revoke(void *handle)
 void dapl_rmr_renew(struct dat_rmr *rmr)
 {
 	dapl_rmr_revoke(rmr);
-	rmr->mr = alloc_mr(rmr);
+	alloc_mrs(rmr);
 }
 
 static void forget(void *handle)
@@ -121,8 +140,10 @@ void dapl_rmr_settle(const struct dapl_dto *dto, struct dat_evd *evd,
 	};
 
 	spin_lock(&rmr->lock);
-	if (dto->status == DAT_DTO_SUCCESS)
+	if (dto->status == DAT_DTO_SUCCESS) {
 		swap(rmr->window, rmr->next);
+		swap(rmr->mr, rmr->spare);
+	}
 	close_window(&rmr->next);
 	rmr->binding = false;
 	dapl_drop(rmr);
@@ -193,7 +214,7 @@ struct bind {
 static u32 plan(struct dat_rmr *rmr, struct bind *bind)
 {
 	struct dapl_window *next = &rmr->next;
-	struct ib_mr *mr = rmr->mr;
+	struct ib_mr *mr = rmr->spare;
 
 	if (!mr || (next->lmr && !map_window(mr, next)))
 		return DAT_INSUFFICIENT_RESOURCES;

@@ -18,7 +18,8 @@ CASES = [name for path in sorted(SOURCE.glob("*.c"))
          for name in re.findall(r"CASE\((\w+)\)", path.read_text()) if name != "awaits_removal"]
 
 BEYOND_AN_OLD_RXE = {
-    **dict.fromkeys(["a_graceful_disconnect_waits", "an_abrupt_disconnect_flushes"],
+    **dict.fromkeys(["a_graceful_disconnect_waits", "an_abrupt_disconnect_flushes",
+                     "a_window_stays_while_its_bind_waits"],
                     "cannot wait for a receive within a node"),
     **dict.fromkeys(["a_peer_stays_within_a_region", "a_freed_region_is_out_of_reach",
                      "a_window_moves", "a_peer_stays_within_a_window"],
@@ -68,6 +69,19 @@ def test_case(load, kernel, name):
     node = load("consumer")
     node.run(case(name), PATIENCE)
     assert_nothing_is_left(node)
+
+
+@pytest.mark.full
+def test_a_waiting_bind_on_inbox(load, kernel):
+    """Unlike ours, that rxe changes a valid MR as soon as other pages are mapped."""
+    if kernel != kernels.DEFAULT:
+        pytest.skip("not every kernel has an rxe that fences an invalidation")
+    node = load("consumer")
+    node.run(f"{node.delete_link()} && rmmod rdma_rxe && modprobe -C /dev/null rdma_rxe && "
+             + node.add_link())
+    assert node.loaded_stack() == "inbox"
+    node.gid_index()
+    node.run(case("a_window_stays_while_its_bind_waits"), PATIENCE)
 
 
 def test_removal_gives_a_consumer_its_events(load):

@@ -126,6 +126,28 @@ static bool a_window_moves(struct rig *rig)
 	return true;
 }
 
+/* The second bind is fenced behind a send, which waits for a receive. */
+static bool a_window_stays_while_its_bind_waits(struct rig *rig)
+{
+	struct dat_lmr_triplet next = part(&rig->server, PAGE_SIZE, 6);
+	struct dat_rmr *rmr;
+	u32 first, second;
+
+	memcpy(rig->client.memory, "window", 6);
+	OK(dat_rmr_create(rig->pz, &rmr));
+	CHECK(connect_ends(rig));
+	CHECK(bind(rig, rmr, 100, 6, &first));
+	OK(post_send(&rig->server, 1, 1, NO_FLAGS));
+	OK(dat_rmr_bind(rmr, &next, DAT_MEM_PRIV_REMOTE_READ_FLAG,
+			rig->server.ep, COOKIE(0),
+			DAT_COMPLETION_BARRIER_FENCE_FLAG, &second));
+
+	OK(write_to(rig, first, 100, 6));
+	CHECK(completes(rig, &rig->client, 0, DAT_DTO_SUCCESS));
+	CHECK(!memcmp(rig->server.memory + 100, "window", 7));
+	return true;
+}
+
 static bool a_peer_stays_within_a_window(struct rig *rig)
 {
 	struct dat_rmr *rmr;
@@ -209,6 +231,7 @@ const struct test_case transfer_cases[] = {
 	CASE(a_peer_stays_within_a_region),
 	CASE(a_freed_region_is_out_of_reach),
 	CASE(a_window_moves),
+	CASE(a_window_stays_while_its_bind_waits),
 	CASE(a_peer_stays_within_a_window),
 	CASE(a_message_is_too_long),
 	CASE(suppressed_successes_are_silent),
