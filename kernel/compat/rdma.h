@@ -68,22 +68,24 @@ static inline bool rdma_rnr_retries_spin(const struct rdma_cm_id *id)
 }
 
 /*
- * And its connection manager lets the device go before it gives back the GID,
- * which a work item then frees in the device's table.
+ * For an ID that is its owner's only hold on the device. This connection manager
+ * lets the device go before it gives back the GID, which a work item then frees
+ * in the device's table. After a failed bind it has let go already: that race
+ * with removal is its own, and stays.
  */
-static inline void compat_destroy_id(struct rdma_cm_id *id)
+static inline void rdma_destroy_last_id(struct rdma_cm_id *id)
 {
 	struct ib_device *device = READ_ONCE(id->device);
 	struct device *held = device ? get_device(&device->dev) : NULL;
 
 	rdma_destroy_id(id);
-	flush_workqueue(ib_wq);
+	if (held)
+		flush_workqueue(ib_wq);
 	put_device(held);
 }
-
-#define rdma_destroy_id compat_destroy_id
 #else
 #define rdma_rnr_retries_spin(id) false
+#define rdma_destroy_last_id	  rdma_destroy_id
 #endif
 
 /*

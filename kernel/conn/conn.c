@@ -314,7 +314,7 @@ static void tear_down(struct weft_conn *conn)
 
 	/* This cancels a resolution, and waits for an event in progress. */
 	if (conn->id)
-		rdma_destroy_id(conn->id);
+		rdma_destroy_last_id(conn->id);
 	conn->ops->closed(conn);
 }
 

@@ -37,7 +37,7 @@ int weft_listener_open_at(struct weft_listener *listener, struct net *net,
 	if (!err)
 		err = rdma_listen(id, BACKLOG);
 	if (err)
-		rdma_destroy_id(id);
+		rdma_destroy_last_id(id);
 	else
 		listener->id = id;
 	return err;
@@ -62,7 +62,7 @@ EXPORT_SYMBOL_GPL(weft_listener_open);
 void weft_listener_close(struct weft_listener *listener)
 {
 	if (listener->id)
-		rdma_destroy_id(listener->id);
+		rdma_destroy_last_id(listener->id);
 	listener->id = NULL;
 }
 EXPORT_SYMBOL_GPL(weft_listener_close);

@@ -57,7 +57,7 @@ struct rds_device *rds_device_get(const struct rds_addr *local,
 		mutex_unlock(&rds_devices_lock);
 	}
 	if (!device)
-		rdma_destroy_id(*id);
+		rdma_destroy_last_id(*id);
 	return device;
 }
 
