@@ -143,7 +143,8 @@ def iperf3(server: Node, client: Node, seconds: int) -> float:
         raise OutputError("bandwidth", result.output) from error
 
 
-def openibd(lab: Lab, node: Node) -> str:
-    """The command for a quick-booted node, less its action. It reads /tmp/openib.conf."""
+def openibd(lab: Lab, node: Node, settings: str) -> str:
+    """The command for a quick-booted node, less its action, with these lines in its config."""
+    node.write("/tmp/openib.conf", f"RXE_NETDEVS=eth0\nUMAD_LOAD=no\n{settings}\n")
     return (f"{lab.as_installed(node)} env OPENIBD_CONFIG=/tmp/openib.conf "
             + install_tool(lab, "openibd"))

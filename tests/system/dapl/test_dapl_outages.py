@@ -22,8 +22,8 @@ def test_the_adapter_goes_in_mid_test(dapl_lab, blow, victim):
         if blow == "removal":
             node.run(f"timeout 10 {node.delete_link()} && {node.add_link()}")
         else:
-            node.write("/tmp/openib.conf", "RXE_NETDEVS=eth0\nUMAD_LOAD=no\nSVCRDMA_LOAD=no\n")
-            node.run(f"set -o pipefail; timeout 10 {openibd(lab, node)} force-restart 2>&1 | cat")
+            command = openibd(lab, node, "SVCRDMA_LOAD=no")
+            node.run(f"set -o pipefail; timeout 10 {command} force-restart 2>&1 | cat")
 
         struck, spared = (asking, serving) if victim == "client" else (serving, asking)
         result = struck.wait(PATIENCE, check=False)

@@ -43,12 +43,12 @@ def assert_finishes(fio, client, server):
 
 def test_force_restart(fabric, client, server):
     """Nobody adds the port again."""
-    server.write("/tmp/openib.conf", "RXE_NETDEVS=eth0\nUMAD_LOAD=no\n")
+    command = openibd(fabric, server, "SVCRDMA_LOAD=yes")
     with nfs.mounted(client, server), counting(server) as growth:
         with in_mid_write(fabric, client, server) as fio:
-            refusal = server.run(f"{openibd(fabric, server)} restart", check=False)
+            refusal = server.run(f"{command} restart", check=False)
             assert f"in use by the NFS client {client.addr}" in refusal.stderr
-            server.run(f"{openibd(fabric, server)} force-restart")
+            server.run(f"{command} force-restart")
         assert_finishes(fio, client, server)
     assert growth["connections"] > 0
     assert_all_released(server)

@@ -16,7 +16,8 @@ from rds_support import SIZES, Fabric, exchange, until
 
 def run_openibd(lab, node, action):
     """The pipe also shows that no stuck child keeps the caller waiting."""
-    return node.run(f"set -o pipefail; timeout 10 {openibd(lab, node)} {action} 2>&1 | cat")
+    command = openibd(lab, node, "RDS_LOAD=yes\nSVCRDMA_LOAD=no")
+    return node.run(f"set -o pipefail; timeout 10 {command} {action} 2>&1 | cat")
 
 
 def await_traffic(stress):
@@ -50,8 +51,6 @@ def dead(lab, node):
 def test_rds_large_message_restart(new_lab, kernel, forced):
     lab = new_lab([NodeSpec(kernel, rds="weft")] * 4)
     first, second, frozen, dying = lab.nodes
-    lab.each(lambda node: node.write(
-        "/tmp/openib.conf", "RXE_NETDEVS=eth0\nRDS_LOAD=yes\nUMAD_LOAD=no\nSVCRDMA_LOAD=no\n"))
     fabric = Fabric(lab)
     stress = install_tool(lab, "rds-stress")
 
