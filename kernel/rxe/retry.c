@@ -66,10 +66,10 @@ void rxe_retry_progress(struct rxe_qp *qp, u32 delivered)
 				  ktime_us_delta(ktime_get(), req->timed_at));
 		req->timed_at = 0;
 	}
-	if (rxe_psn_before(req->recover, req->una)) {
+	if (rxe_psn_before(req->recover, req->una))
 		req->recover = req->una;
-		rxe_window_grow(&req->window, delivered);
-	}
+	/* During a recovery too: on a noisy link, one follows another. */
+	rxe_window_grow(&req->window, delivered);
 }
 
 static void repeat(struct rxe_requester *req, u32 psn)
@@ -90,7 +90,7 @@ static void go_back(struct rxe_requester *req)
 	req->timed_at = 0;
 }
 
-/* The window stops growing until all that was in flight is accounted for. */
+/* A round trip of losses lasts until all that was in flight is accounted for. */
 static void lost(struct rxe_requester *req, u32 psn, u32 count)
 {
 	req->timed_at = 0;
