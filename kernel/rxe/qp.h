@@ -133,6 +133,7 @@ struct rxe_responder {
 	u32 psn; /* the one expected */
 	u32 msn;
 	struct rxe_reorder early;
+	ktime_t gap_deadline; /* for @psn to come, or 0 */
 
 	/* The message in progress. */
 	u16 message; /* RXE_SEND, RXE_WRITE or 0 */

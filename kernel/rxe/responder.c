@@ -7,6 +7,8 @@
 #include "qp.h"
 
 #define SLOW_FAULT_US 50000
+/* How long early packets wait for the one that is missing. */
+#define MAX_GAP_MS 2000
 
 enum verdict {
 	DONE,
@@ -272,6 +274,7 @@ static void receive_expected(struct rxe_qp *qp, const struct rxe_packet *pkt)
 	resp->nak = 0;
 	resp->nak_sent = false;
 	resp->not_ready = false;
+	resp->gap_deadline = 0;
 
 	do {
 		verdict = execute(qp, pkt);
@@ -315,7 +318,23 @@ static void receive_expected(struct rxe_qp *qp, const struct rxe_packet *pkt)
 	rxe_reorder_clear(qp, &resp->early);
 }
 
-/* Try again the packet that was waiting for its pages, if there is one. */
+/* A peer that has gone must not keep the device's room from other QPs. */
+static void expire_early(struct rxe_qp *qp)
+{
+	struct rxe_responder *resp = &qp->resp;
+	ktime_t now = ktime_get();
+
+	if (!resp->gap_deadline)
+		resp->gap_deadline = ktime_add_ms(now, MAX_GAP_MS);
+	if (now < resp->gap_deadline) {
+		rxe_qp_wake_at(qp, resp->gap_deadline);
+		return;
+	}
+	rxe_note_drop(qp->rxe, RXE_CNT_DROP_SEQUENCE, qp->qpn, resp->psn);
+	rxe_reorder_clear(qp, &resp->early);
+}
+
+/* See to the packets that are waiting: for their pages, or for their turn. */
 void rxe_responder_resume(struct rxe_qp *qp)
 {
 	const struct rxe_packet *pkt = rxe_reorder_peek(&qp->resp.early,
@@ -323,6 +342,8 @@ void rxe_responder_resume(struct rxe_qp *qp)
 
 	if (pkt && !rxe_nak_is_fatal(qp->resp.nak))
 		receive_expected(qp, pkt);
+	if (qp->resp.early.count)
+		expire_early(qp);
 }
 
 /*

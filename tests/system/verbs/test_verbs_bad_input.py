@@ -94,6 +94,17 @@ def test_no_ack_overtakes_inbox(pair, peer, migrated, after_gap, after_duplicate
     target.finish()
 
 
+def test_early_packets_do_not_wait_for_ever(pair, peer):
+    target = Target(pair, "rc_target")
+    assert_dropped(pair.nodes[0], "drop_sequence",
+                   lambda: peer.send(target.write(psn=FIRST_PSN + 1, migrated=True)))
+    assert peer.receive().syndrome == NAK_SEQUENCE
+    peer.send(target.write(migrated=True))
+    answer = peer.receive()
+    assert (answer.syndrome, answer.psn) == (ACK, FIRST_PSN)
+    target.finish()
+
+
 def test_rc_drops_in_silence(pair, peer):
     node, target = pair.nodes[0], Target(pair, "rc_target")
     write = target.write()
