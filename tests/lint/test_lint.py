@@ -107,16 +107,20 @@ def test_sparse(checkers, tmp_path):
                                               ("s390x", "s390x", "big endian.*S/390")],
                          ids=["arm64", "s390x"])
 def test_other_architectures(checkers, tmp_path, debian, gnu, elf):
-    """With Debian's headers for them, under sparse too."""
-    kernel = kernels.get(kernels.DEFAULT)
-    headers = f"linux-headers-{kernel.release.removesuffix('amd64')}{debian}"
+    """Under sparse too. The headers are Debian 12's own, since its 6.12 has no s390x."""
     image = checkers.install(f"cross-{debian}", [f"gcc-{gnu}-linux-gnu"], f"""
         dpkg --add-architecture {debian}
         apt-get -q update
-        apt-get -o APT::Sandbox::User=root download {headers}:{debian}
-        dpkg-deb --fsys-tarfile *.deb | tar -xC / ./usr/src""")
-    kernel.build_modules(tmp_path, image=image, variables=[
-        *STRICT, f"KDIR=/usr/src/{headers}", f"CROSS_COMPILE={gnu}-linux-gnu-"])
+        needs() {{
+            apt-cache depends "$1:{debian}" | grep -oP 'Depends: <?\\Klinux-[hk][^:>]+'
+        }}
+        headers=$(needs linux-headers-{debian})
+        apt-get -qy install $(needs "$headers")
+        apt-get -o APT::Sandbox::User=root download "$headers:{debian}"
+        dpkg-deb --fsys-tarfile *.deb | tar -xC / ./usr/src
+        ln -s "$headers" /usr/src/cross""")
+    kernels.get(kernels.DEFAULT).build_modules(tmp_path, image=image, variables=[
+        *STRICT, "KDIR=/usr/src/cross", f"CROSS_COMPILE={gnu}-linux-gnu-"])
     assert re.search(elf, host.run(["readelf", "-h", tmp_path / "rdma_rxe.ko"]), re.DOTALL)
 
 
