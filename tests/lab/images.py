@@ -24,6 +24,8 @@ TEST_PACKAGES = """
     libfabric-bin libjansson4 libmnl0 nfs-common nfs-kernel-server nvme-cli opensm perftest
     python3-pyverbs qperf rdma-core rdmacm-utils strace tcpdump ucx-utils
 """.split()
+# What a kernel's suite no longer has.
+DROPPED_PACKAGES = {"7.x": ["dapl2-utils"]}
 
 # Each of these costs seconds of an emulated boot, or wakes up in the middle of a test.
 MASKED_UNITS = """
@@ -76,7 +78,8 @@ def system(kernel: str = kernels.DEFAULT) -> Image:
 @once
 def guest(kernel: str = kernels.DEFAULT) -> Image:
     """system(), with the programs that tests run."""
-    return system(kernel).install(f"guest-{kernels.get(kernel).name}", TEST_PACKAGES, GUEST_SETUP,
+    packages = [name for name in TEST_PACKAGES if name not in DROPPED_PACKAGES.get(kernel, [])]
+    return system(kernel).install(f"guest-{kernels.get(kernel).name}", packages, GUEST_SETUP,
                                   doing="installing the guests' test programs")
 
 
