@@ -7,6 +7,7 @@ Usage: run_rdma_core_suite.py --dev DEVICE --gid INDEX
 import gzip
 import importlib
 import json
+import os
 import shutil
 import sys
 import tempfile
@@ -17,6 +18,10 @@ SHIPPED = Path("/usr/share/doc/rdma-core/tests")
 
 # These test one vendor's adapters. They are most of the suite's source, and slow to import.
 VENDORS = ("test_cuda", "test_efa", "test_mlx5")
+
+
+def announce(test: unittest.TestCase, outcome: str, details: str) -> None:
+    print("\nverdict", json.dumps([test.id().removeprefix("tests."), outcome, details]), flush=True)
 
 
 class Verdicts(unittest.TestResult):
@@ -37,10 +42,16 @@ class Verdicts(unittest.TestResult):
         super().stopTest(test)
         if faults := [text for _, text in self.errors + self.failures]:
             self.outcome, self.details = "failed", faults
-        self.errors.clear()
-        self.failures.clear()
-        verdict = [test.id().removeprefix("tests."), self.outcome, "\n".join(self.details)]
-        print("\nverdict", json.dumps(verdict), flush=True)
+        announce(test, self.outcome, "\n".join(self.details))
+
+
+def run_alone(test: unittest.TestCase) -> None:
+    """pyverbs can crash, on either stack, when it collects what an earlier test left."""
+    if not (child := os.fork()):
+        unittest.TestSuite([test]).run(Verdicts())
+        os._exit(0)
+    if status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
+        announce(test, "failed", f"its process ended with {status}")
 
 
 def unpack(package: Path) -> None:
@@ -70,7 +81,9 @@ def main() -> None:
     for source in sorted(package.glob("test_*.py")):
         if not source.name.startswith(VENDORS):
             module = importlib.import_module(f"tests.{source.stem}")
-            unittest.defaultTestLoader.loadTestsFromModule(module).run(Verdicts())
+            for case in unittest.defaultTestLoader.loadTestsFromModule(module):
+                for test in case:
+                    run_alone(test)
 
 
 if __name__ == "__main__":
