@@ -67,6 +67,9 @@ static inline bool rdma_rnr_retries_spin(const struct rdma_cm_id *id)
 	       !memcmp(&path->sgid, &path->dgid, sizeof(path->sgid));
 }
 
+/* Its answer to an atomic takes stack garbage into IP, and can panic there. */
+#define rdma_atomic_acks_crash(device) ((device)->driver_id == RDMA_DRIVER_RXE)
+
 /*
  * For an ID that is its owner's only hold on the device. This connection manager
  * lets the device go before it gives back the GID, which a work item then frees
@@ -84,8 +87,9 @@ static inline void rdma_destroy_last_id(struct rdma_cm_id *id)
 	put_device(held);
 }
 #else
-#define rdma_rnr_retries_spin(id) false
-#define rdma_destroy_last_id	  rdma_destroy_id
+#define rdma_rnr_retries_spin(id)      false
+#define rdma_atomic_acks_crash(device) false
+#define rdma_destroy_last_id	       rdma_destroy_id
 #endif
 
 /*

@@ -17,7 +17,8 @@ static int register_mr(struct rds_device *device, struct rdma_cm_id *id,
 
 	if (rdma_protocol_roce(id->device, id->port_num))
 		self.gid_index = id->route.addr.dev_addr.sgid_attr->index;
-	if (id->device->attrs.atomic_cap != IB_ATOMIC_NONE)
+	if (id->device->attrs.atomic_cap != IB_ATOMIC_NONE &&
+	    !rdma_atomic_acks_crash(id->device))
 		access |= IB_ACCESS_REMOTE_ATOMIC;
 	return weft_registrar_register(&device->registrar, self, mr, access);
 }

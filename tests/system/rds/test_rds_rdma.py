@@ -196,6 +196,14 @@ def test_atomics(rds_pair):
         expect(owner, b"done", user.name)
         return struct.unpack("2Q", user.process.read(result, 8) + owner.process.read(page + 24, 8))
 
+    if not owner.node.can_have_our_rxe:
+        # An old kernel's own rxe could crash as it answers, so no cookie allows an atomic there.
+        start(Cmsg.FADD, 1)
+        assert user.notification() == (TOKEN, Status.DROPPED)
+        assert owner.process.read(page + 24, 8) == bytes(8)
+        deliver(user, owner)
+        return
+
     assert atomic(Cmsg.FADD, 2**32 - 1) == (0, 2**32 - 1)
     assert atomic(Cmsg.FADD, 1) == (2**32 - 1, 2**32)
     assert atomic(Cmsg.CSWP, 5, 7) == (2**32, 2**32)
