@@ -31,7 +31,8 @@ def test_dapltest(new_lab, kernel, stacks):
             assert "Total WQE" in client.ask(server, "T", TRANSACTIONS)
         for operation in "RW", "RR":
             assert "Total Data" in client.ask(server, "P", f"-i 50 -p 4 {operation} 65536")
-    limits = client.run("L", "-m 100")
+    # Not judged by its words: it reports reaching a limit as a failure.
+    limits = client.node.run(client.command("L", "-m 100"), TIMEOUT).stdout
     for made in "IAs opened", "PZs created", "CNOs created", "EVDs created":
         assert f"{made}: 100" in limits, limits
 
