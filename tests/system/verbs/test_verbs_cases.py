@@ -38,10 +38,10 @@ def test_atomic_write_and_flush(pair):
     FLUSH.between_nodes(pair, FLUSH.cases)
 
 
-def test_on_demand_paging(kernel, request):
-    if kernel != "7.x":
-        pytest.skip(f"the RDMA core of {kernel} has no on-demand paging for a software device")
-    PAGING.between_nodes(request.getfixturevalue("pair"), PAGING.cases)
+def test_on_demand_paging(kernel, pair):
+    if not kernels.get(kernel).has("mmu_interval_notifier"):
+        pytest.skip(f"{kernel} has no interval notifiers, which on-demand paging needs")
+    PAGING.between_nodes(pair, PAGING.cases)
 
 
 @pytest.fixture
