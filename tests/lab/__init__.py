@@ -3,6 +3,7 @@
 
     cluster    Lab: boots the nodes and owns everything below
     node       a guest: commands (job, channel), its stack, its health (console)
+    endpoint   what a guest has in common with a real machine; process is a job on the host
     network    namespaces and bridges; wire adds faults and captures
     qemu       the machine; initramfs and guest/ are how it starts
     images     what guests boot, made of kernels and of image layers, kept in cache
@@ -12,12 +13,14 @@
     cli        what build.sh calls
 """
 
-from . import images, infiniband, kernels, nfs
+from . import images, infiniband, kernels, nfs, process
 from .cluster import Lab
+from .endpoint import Endpoint, Stack
 from .errors import CommandError, KernelError, LabError, LabTimeout
 from .image import Image
 from .job import Job, Result
-from .node import Node, NodeSpec, Stack
+from .node import Node, NodeSpec, specs_of
 
-__all__ = ["CommandError", "Image", "Job", "KernelError", "Lab", "LabError", "LabTimeout", "Node",
-           "NodeSpec", "Result", "Stack", "images", "infiniband", "kernels", "nfs"]
+__all__ = ["CommandError", "Endpoint", "Image", "Job", "KernelError", "Lab", "LabError",
+           "LabTimeout", "Node", "NodeSpec", "Result", "Stack", "images", "infiniband", "kernels",
+           "nfs", "process", "specs_of"]

@@ -9,8 +9,9 @@ from typing import cast
 
 from . import demo, host, kernels, playground
 from .cluster import Lab
+from .endpoint import STACKS, Stack
 from .errors import LabError
-from .node import STACKS, NodeSpec, Stack
+from .node import NodeSpec
 
 INTERRUPTED = 130
 

@@ -12,8 +12,9 @@ import pytest
 
 from . import host, kernels
 from .cluster import Lab
+from .endpoint import Stack
 from .errors import LabError
-from .node import NodeSpec, Stack
+from .node import NodeSpec, specs_of
 
 # Debian's pluggy has no type annotations.
 hookimpl: Callable[..., Callable[[object], object]] = pytest.hookimpl
@@ -42,7 +43,7 @@ class Pool:
 
     def __init__(self, kernel: str) -> None:
         self._kernel = kernel
-        self._labs: dict[tuple[tuple[str, ...], int], Lab] = {}
+        self._labs: dict[tuple[tuple[str, int], ...], Lab] = {}
 
     def lend(self, *stacks: Stack, cpus: int = 1, rds: Sequence[Stack | None] = ()) -> Lab:
         if {"weft", "inbox"} <= set(stacks):
@@ -51,11 +52,8 @@ class Pool:
         if "weft" in (*stacks, *rds):
             # Code that does not compile is no reason to replace guests.
             kernels.get(self._kernel).weft_modules()
-        if self._kernel == kernels.DEBUG:
-            cpus = max(cpus, 2)  # It is there to find races.
-        specs = [NodeSpec(kernels.peer_of(self._kernel) if stack == "inbox" else self._kernel,
-                          stack, cpus) for stack in stacks]
-        shape = tuple(spec.kernel for spec in specs), cpus
+        specs = specs_of(self._kernel, stacks, cpus)
+        shape = tuple((spec.kernel, spec.cpus) for spec in specs)
         if shape in self._labs and not all(node.can_reset(*wanted[node.number - 1])
                                            for node in self._labs[shape].nodes):
             self._labs.pop(shape).close()

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from . import network, tools
 from .cluster import Lab
+from .endpoint import Stack
 from .errors import LabError
 from .job import Job
-from .node import Node, Stack
+from .node import Node
 
 DEVICE = "rxe_ib0"
 SYSFS = f"/sys/class/infiniband/{DEVICE}"

@@ -13,16 +13,13 @@ import ctypes
 import os
 import socket
 import subprocess
-import threading
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
-from typing import IO
 
-from . import host
+from . import host, process
 from .errors import LabError
-from .job import STDERR, STDOUT, Job
+from .job import Job
 
 MAX_NODES = 253
 HOST = 254
@@ -117,33 +114,8 @@ class Network:
             return thread.submit(make).result()
 
     def spawn(self, script: str, cwd: Path | None = None, env: Mapping[str, str] = {}) -> Job:
-        process = subprocess.Popen(
-            [*enter(self.holder, cwd and cwd.resolve()), "bash", "--norc", "-c", script],
-            env=os.environ | dict(env), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE, bufsize=0, process_group=0)
-
-        def send_signal(number: int) -> None:
-            if job.running:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, number)
-
-        def pump(stream: int, pipe: IO[bytes]) -> None:
-            with pipe:
-                while data := pipe.read(65536):
-                    job.feed(stream, data)
-
-        def reap() -> None:
-            # The pipes tell when the command has ended: a signal ends nsenter before it.
-            for thread in pumps:
-                thread.join()
-            status = process.wait()
-            job.finish(status if status >= 0 else 128 - status)
-
-        job = Job("host", script, send_signal)
-        pumps = [threading.Thread(target=pump, args=arguments, daemon=True)
-                 for arguments in [(STDOUT, process.stdout), (STDERR, process.stderr)]]
-        for thread in [*pumps, threading.Thread(target=reap, daemon=True)]:
-            thread.start()
+        job = process.start("host", script, [*enter(self.holder, cwd and cwd.resolve()),
+                                             "bash", "--norc", "-c", script], env)
         self._jobs.append(job)
         return job
 

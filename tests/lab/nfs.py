@@ -4,8 +4,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from .endpoint import Stack
 from .errors import LabError
-from .node import Node, Stack
+from .node import Node
 
 PORT = 20049
 EXPORT = "/srv/export"

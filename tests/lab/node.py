@@ -1,32 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """A guest, as tests see it."""
 
-import ipaddress
 import re
 import shlex
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from . import kernels, network
 from .channel import Channel
 from .console import Console
-from .errors import KernelError, LabError, LabTimeout
-from .host import tail
+from .endpoint import POLL_SECONDS, STACKS, Endpoint, Stack
+from .errors import KernelError, LabError
 from .image import Image
-from .job import TIMEOUT, Command, Job, Result, as_script
+from .job import TIMEOUT, Command, Job, as_script
 from .qemu import Machine, Qemu
 
-Stack = Literal["weft", "inbox"]
-STACKS: tuple[Stack, ...] = ("weft", "inbox")
-
 BOOT_TIMEOUT = 600
-POLL_SECONDS = 0.05
-MAX_POLL_SECONDS = 2
 DEFAULT_MTU = 1500
 
 MOUNT_9P = "mount -t 9p -o trans=virtio,version=9p2000.L,msize=262144"
@@ -110,7 +103,16 @@ class NodeSpec:
             raise LabError(f"a node needs at least one CPU, not {self.cpus}")
 
 
-class Node:
+def specs_of(kernel: str, stacks: Iterable[Stack], cpus: int = 1,
+             image: Image | None = None) -> list[NodeSpec]:
+    """Nodes with which to test Weft on a kernel. Those of inbox may get another."""
+    if kernel == kernels.DEBUG:
+        cpus = max(cpus, 2)  # It is there to find races.
+    return [NodeSpec(kernels.peer_of(kernel) if stack == "inbox" else kernel, stack, cpus,
+                     image=image) for stack in stacks]
+
+
+class Node(Endpoint):
     def __init__(self, spec: NodeSpec, machine: Machine, qemu: Qemu,
                  weft_rules: Callable[[], dict[str, str]]) -> None:
         self.name = f"node{machine.number}"
@@ -134,29 +136,8 @@ class Node:
     def __repr__(self) -> str:
         return f"<{self.name}: {self.stack} on {self.kernel}>"
 
-    # Commands
-
     def spawn(self, command: Command) -> Job:
         return self._channel.spawn(as_script(command))
-
-    def run(self, command: Command, timeout: float = TIMEOUT, check: bool = True) -> Result:
-        return self.spawn(command).wait_or_kill(timeout, check)
-
-    def wait_for(self, command: Command, timeout: float = 60) -> Result:
-        start = time.monotonic()
-        while (result := self.run(command, timeout, check=False)).returncode != 0:
-            if (waited := time.monotonic() - start) > timeout:
-                raise LabTimeout(f"{self.name}: `{result.command}` still fails after "
-                                 f"{timeout:g} s:\n{tail(result.output)}")
-            # Each try takes the guest's CPU from what is being waited for, so back off.
-            time.sleep(min(POLL_SECONDS + waited / 4, MAX_POLL_SECONDS))
-        return result
-
-    def read(self, path: str) -> str:
-        return self.run(["cat", path]).stdout
-
-    def write(self, path: str, text: str) -> None:
-        self.run(f"printf %s {shlex.quote(text)} >{shlex.quote(path)}")
 
     # The stack
 
@@ -233,13 +214,6 @@ class Node:
         return (f"mkdir -p {Path(MODPROBE_RULES).parent}; "
                 f"printf %s {shlex.quote(text)} >{MODPROBE_RULES}")
 
-    def gid_index(self, ipv6: bool = False) -> int:
-        gid = ipaddress.IPv6Address(self.addr6 if ipv6 else f"::ffff:{self.addr}")
-        text = gid.packed.hex(":", 2)
-        found = self.wait_for("cd /sys/class/infiniband/rxe0/ports/1/gids && "
-                              f"grep -slx -m1 {text} {{0..15}} | grep -m1 .")
-        return int(found.stdout)
-
     # The test network
 
     @property
@@ -278,6 +252,10 @@ class Node:
     @property
     def console(self) -> str:
         return self._console.text
+
+    def instruction_pointer(self) -> int:
+        """Of the first CPU."""
+        return self._qemu.instruction_pointer()
 
     def kernel_bytes(self) -> int:
         return int(self.run(KERNEL_BYTES).stdout)

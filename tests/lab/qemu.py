@@ -2,6 +2,7 @@
 """One QEMU process: its devices, its monitor, and the choice between KVM and emulation."""
 
 import json
+import re
 import socket
 import subprocess
 from collections.abc import Mapping
@@ -116,6 +117,10 @@ class Qemu:
     def set_running(self, running: bool) -> None:
         self._execute("cont" if running else "stop")
 
+    def instruction_pointer(self) -> int:
+        registers = self._execute("human-monitor-command", **{"command-line": "info registers"})
+        return int(re.findall(r"[RE]IP=(\w+)", str(registers))[0], 16)
+
     def kill(self) -> None:
         self._process.kill()
 
@@ -123,7 +128,7 @@ class Qemu:
         self._process.wait()
         self._monitor.close()
 
-    def _execute(self, command: str, **arguments: object) -> None:
+    def _execute(self, command: str, **arguments: object) -> object:
         if not self._negotiated:
             self._negotiated = True
             self._execute("qmp_capabilities")
@@ -133,5 +138,5 @@ class Qemu:
             if "error" in reply:
                 raise KernelError(f"QEMU refused {command}: {reply['error']['desc']}")
             if "return" in reply:
-                return
+                return reply["return"]
         raise KernelError(f"QEMU ended before it answered {command}")

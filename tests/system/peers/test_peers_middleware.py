@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from bench.programs import TIMEOUT
-from lab import NodeSpec
+from lab import specs_of
 from lab.dapl import Dapltest
 from peers_support import middleware_image
 from rxe_counters import receiving
@@ -19,7 +19,7 @@ TRANSACTIONS = ("-i 20 -t 2 -w 2 -V client SR 4096 2 server RW 4096 server RR 40
 
 
 def boot(new_lab, kernel, stacks):
-    return new_lab([NodeSpec(kernel, stack, image=middleware_image()) for stack in stacks])
+    return new_lab(specs_of(kernel, stacks, image=middleware_image()))
 
 
 @pairings

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import pytest
 
-from lab import NodeSpec, images, kernels
+from lab import specs_of, images, kernels
 
 RUNNER = Path(__file__).parent / "run_rdma_core_suite.py"
 TIMEOUT = 3600
@@ -38,7 +38,7 @@ def test_rdma_core_suite(new_lab, kernel):
     if kernel not in USER_SPACE:
         pytest.skip("the inbox rxe to measure up to is that of Linux 6.12 and later")
     image = images.guest(USER_SPACE[kernel])
-    lab = new_lab([NodeSpec(kernel, stack, image=image) for stack in ("weft", "inbox")])
+    lab = new_lab(specs_of(kernel, ["weft", "inbox"], image=image))
     runner = lab.share(RUNNER)
     jobs = [start_suite(node, runner) for node in lab.nodes]
     weft, inbox = (verdicts(job.wait(TIMEOUT)) for job in jobs)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from lab import NodeSpec, nfs
+from lab import specs_of, nfs
 from rxe_storage import digest, fio_verify
 from rxe_support import pairings, pairings_mixed_in_full
 
@@ -93,7 +93,7 @@ def test_nvme_discoveries(cluster, stacks):
 @pytest.mark.full
 @pairings
 def test_nfs_versions(new_lab, kernel, stacks):
-    client, server = new_lab([NodeSpec(kernel, stack) for stack in stacks]).nodes
+    client, server = new_lab(specs_of(kernel, stacks)).nodes
     nfs.serve(server, "inbox")
     for version in "3", "4.0", "4.1", "4.2":
         with nfs.mounted(client, server, version):
