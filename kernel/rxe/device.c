@@ -212,6 +212,7 @@ struct rxe_dev *rxe_device_alloc(struct net_device *netdev)
 	xa_init_flags(&rxe->regions, XA_FLAGS_ALLOC);
 	xa_init_flags(&rxe->ahs, XA_FLAGS_ALLOC1 | XA_FLAGS_LOCK_IRQ);
 	lockdep_set_class(&rxe->ahs.xa_lock, &ahs_key);
+	rxe_crowds_init(rxe);
 	dev_hold(netdev);
 	rxe->link.netdev = netdev;
 	rxe->link.net = dev_net(netdev);

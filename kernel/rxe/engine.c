@@ -120,6 +120,7 @@ int rxe_qp_run(struct rxe_qp *qp)
 		send_side = flush_sends(qp);
 	if (qp->state == IB_QPS_ERR)
 		receive_side = flush_receives(qp);
+	rxe_crowd_settle(qp);
 
 	if (send_side == RXE_RUN_BUDGET || receive_side == RXE_RUN_BUDGET)
 		rxe_qp_defer(qp);

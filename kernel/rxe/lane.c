@@ -5,29 +5,36 @@
 /* The truesize that a lane may hold. More is dropped, as by a full switch. */
 #define LANE_LIMIT SZ_8M
 
-/* The budget is in packets, and those sent in answer count too. */
+/*
+ * NAPI's budget is in skbs, each of which may be a whole train. Here a unit of it
+ * is an skb or so many packets, and those sent in answer count too. A poll ends
+ * in an ACK, so this also sets how few of those a busy QP sends.
+ */
+#define PACKETS_PER_UNIT 4
+
 static int poll(struct napi_struct *napi, int budget)
 {
 	struct rxe_lane *lane = container_of(napi, struct rxe_lane, napi);
+	const int limit = budget * PACKETS_PER_UNIT;
 	struct rxe_rx rx = {};
 	struct sk_buff *skb;
 
 	rcu_read_lock();
-	while (rx.work < budget && (skb = skb_dequeue(&lane->queue))) {
+	while (rx.work < limit && (skb = skb_dequeue(&lane->queue))) {
 		int before = rx.work;
 
 		atomic_sub(skb->truesize, &lane->backlog);
 		lane->receive(lane, &rx, skb);
 		consume_skb(skb);
-		rx.work = max(rx.work, before + 1);
+		rx.work = max(rx.work, before + PACKETS_PER_UNIT);
 	}
 	rxe_receive_end(&rx);
 	rcu_read_unlock();
 
-	if (rx.work >= budget)
+	if (rx.work >= limit)
 		return budget;
-	napi_complete_done(napi, rx.work);
-	return rx.work;
+	napi_complete_done(napi, rx.work / PACKETS_PER_UNIT);
+	return rx.work / PACKETS_PER_UNIT;
 }
 
 /* The caller has filled in @receive and @owner. */

@@ -106,33 +106,36 @@ static int post_one_send(struct rxe_qp *qp, const struct ib_send_wr *wr)
 	return err;
 }
 
+/*
+ * The answer that is due will run the QP, and what has been posted by then goes
+ * out together, for one ACK. That is little loss of time while packets queue
+ * anyway. A user may count microseconds, so it must also be sending a stream.
+ */
+static bool can_wait_for_answer(const struct rxe_qp *qp)
+{
+	const struct rxe_requester *req = &qp->req;
+
+	if (qp->user && req->nxt - req->una < RXE_WINDOW_MIN)
+		return false;
+	return qp->state == IB_QPS_RTS && req->wait == RXE_WAIT_ACK &&
+	       req->timed_at && rxe_window_is_queueing(&req->window);
+}
+
 static int user_doorbell(struct rxe_qp *qp)
 {
 	struct rxe_ring *ring = &qp->req.ring;
 	int err = 0;
 
 	rxe_qp_lock(qp);
-	if (qp->state >= IB_QPS_RTS) {
-		rxe_qp_run(qp);
-	} else {
+	if (qp->state < IB_QPS_RTS) {
 		/* The post fails, so its entries must not be sent later. */
 		rxe_ring_consume(ring, rxe_ring_count(ring));
 		err = -EINVAL;
+	} else if (!can_wait_for_answer(qp)) {
+		rxe_qp_run(qp);
 	}
 	rxe_qp_unlock(qp);
 	return err;
-}
-
-/*
- * The answer that is due will run the QP, and what has been posted by then goes
- * out together, for one ACK. That is no loss of time while packets queue anyway.
- */
-static bool can_wait_for_answer(const struct rxe_qp *qp)
-{
-	const struct rxe_requester *req = &qp->req;
-
-	return qp->state == IB_QPS_RTS && req->wait == RXE_WAIT_ACK &&
-	       req->timed_at && rxe_window_is_queueing(&req->window);
 }
 
 /*

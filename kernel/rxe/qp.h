@@ -91,7 +91,8 @@ struct rxe_requester {
 	u32 executed; /* the peer has executed all before this */
 	u32 unasked;  /* packets since the last that asked for an ACK */
 
-	struct rxe_piece pieces[RXE_MAX_FETCHES];
+	struct rxe_piece *pieces; /* an RC QP has them from RTS on */
+	u32 piece_slots;
 	u32 fetch_head, fetch_tail;
 	struct rxe_reorder early;
 
@@ -156,6 +157,14 @@ struct rxe_responder {
 	bool reported; /* a receive completion has told of that error */
 };
 
+/* A connected QP's part in its crowd, whose lock guards all but @crowd. */
+struct rxe_seat {
+	struct rxe_crowd *crowd;
+	struct list_head place; /* in the line */
+	u32 packets;		/* that it counts for */
+	bool called;		/* from the line, and has yet to run */
+};
+
 struct rxe_qp_attr {
 	u32 access;
 	u32 dest_qpn;
@@ -192,6 +201,8 @@ struct rxe_qp {
 	u32 events;		/* BIT(enum ib_event_type), for the worker */
 	struct rxe_qp_attr attr;
 	struct rxe_flow flow;
+	struct rxe_seat seat;
+	struct rxe_region *region; /* the last found, since @lock was taken */
 
 	struct work_struct work;
 	struct hrtimer timer;
@@ -231,6 +242,7 @@ static inline void rxe_qp_lock(struct rxe_qp *qp) __acquires(RCU)
 static inline void rxe_qp_unlock(struct rxe_qp *qp) __releases(&qp->lock)
 	__releases(RCU)
 {
+	qp->region = NULL;
 	spin_unlock_bh(&qp->lock);
 	rcu_read_unlock();
 }
@@ -268,7 +280,7 @@ static inline struct rxe_wqe *rxe_wqe_at(const struct rxe_requester *req, u32 n)
 
 static inline struct rxe_piece *rxe_piece_at(struct rxe_requester *req, u32 n)
 {
-	return &req->pieces[n % RXE_MAX_FETCHES];
+	return &req->pieces[n & (req->piece_slots - 1)];
 }
 
 static inline struct rxe_fetch *rxe_fetch_at(const struct rxe_responder *resp,
@@ -354,6 +366,13 @@ void rxe_retry_rnr(struct rxe_qp *qp, u32 psn, u8 syndrome);
 void rxe_retry_check_gaps(struct rxe_qp *qp);
 void rxe_retry_schedule(struct rxe_qp *qp);
 void rxe_retry_expire(struct rxe_qp *qp);
+
+/* crowd.c */
+void rxe_crowds_init(struct rxe_dev *rxe);
+void rxe_crowd_join(struct rxe_qp *qp);
+void rxe_crowd_leave(struct rxe_qp *qp);
+bool rxe_crowd_admits(struct rxe_qp *qp, u32 packets);
+void rxe_crowd_settle(struct rxe_qp *qp);
 
 /* receive.c */
 void rxe_receive(struct rxe_rx *rx, struct rxe_dev *rxe, u32 qpn,

@@ -43,12 +43,14 @@ void rxe_qp_reset(struct rxe_qp *qp)
 
 	rxe_qp_set_state(qp, IB_QPS_RESET);
 	rxe_tx_leave(qp);
+	rxe_crowd_leave(qp);
 	rxe_qp_set_path(qp, &(struct rxe_path){});
 
 	rxe_ring_consume(&req->ring, rxe_ring_count(&req->ring));
 	if (!qp->ibqp->srq)
 		rxe_ring_consume(&resp->ring, rxe_ring_count(&resp->ring));
 
+	kfree(req->pieces);
 	kfree(resp->fetches);
 	clear_from(req, head);
 	clear_from(resp, has_wqe);
@@ -172,13 +174,56 @@ static void enter(struct rxe_qp *qp, enum ib_qp_state state)
 		rxe_qp_set_state(qp, state);
 }
 
+/* Room for as many fetches as the attributes allow, made outside the lock. */
+struct fetch_room {
+	struct rxe_piece *pieces;
+	struct rxe_fetch *fetches;
+	u32 piece_slots, fetch_slots;
+};
+
+static int make_room(struct fetch_room *room, const struct ib_qp_attr *attr,
+		     int mask)
+{
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC) {
+		room->piece_slots = roundup_pow_of_two(attr->max_rd_atomic ?:
+									     1);
+		room->pieces = kcalloc(room->piece_slots, sizeof(*room->pieces),
+				       GFP_KERNEL_ACCOUNT);
+		if (!room->pieces)
+			return -ENOMEM;
+	}
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC && attr->max_dest_rd_atomic) {
+		room->fetch_slots = roundup_pow_of_two(
+			max_t(u32, attr->max_dest_rd_atomic, MIN_FETCH_SLOTS));
+		room->fetches = kcalloc(room->fetch_slots,
+					sizeof(*room->fetches),
+					GFP_KERNEL_ACCOUNT);
+		if (!room->fetches)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* What is left in @room is the caller's to free. */
+static void take_room(struct rxe_qp *qp, struct fetch_room *room)
+{
+	/* No piece is in use: the QP is in RTR, or has drained. */
+	if (room->pieces) {
+		swap(qp->req.pieces, room->pieces);
+		qp->req.piece_slots = room->piece_slots;
+	}
+	if (room->fetches && !qp->resp.fetches) {
+		swap(qp->resp.fetches, room->fetches);
+		qp->resp.fetch_slots = room->fetch_slots;
+	}
+}
+
 int rxe_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		  struct ib_udata *udata)
 {
 	struct rxe_qp *qp = to_rxe_qp(ibqp);
-	struct rxe_fetch *fetches = NULL;
+	struct fetch_room room = {};
 	struct rxe_path path;
-	u32 slots = 0;
 	int err;
 
 	if (mask & ~SUPPORTED_ATTRS)
@@ -190,31 +235,28 @@ int rxe_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		if (err)
 			return err;
 	}
-	if (mask & IB_QP_MAX_DEST_RD_ATOMIC && attr->max_dest_rd_atomic) {
-		slots = max_t(u32, roundup_pow_of_two(attr->max_dest_rd_atomic),
-			      MIN_FETCH_SLOTS);
-		fetches = kcalloc(slots, sizeof(*fetches), GFP_KERNEL_ACCOUNT);
-		if (!fetches)
-			return -ENOMEM;
-	}
+	err = make_room(&room, attr, mask);
+	if (err)
+		goto free_room;
 
 	rxe_qp_lock(qp);
 	err = may_change(qp, attr, mask) ? 0 : -EINVAL;
 	if (!err) {
 		store_attributes(qp, attr, mask);
-		if (mask & IB_QP_AV)
+		if (mask & IB_QP_AV) {
 			rxe_qp_set_path(qp, &path);
-		if (fetches && !qp->resp.fetches) {
-			swap(qp->resp.fetches, fetches);
-			qp->resp.fetch_slots = slots;
+			rxe_crowd_join(qp);
 		}
+		take_room(qp, &room);
 		if (mask & IB_QP_STATE)
 			enter(qp, attr->qp_state);
 		rxe_qp_run(qp);
 	}
 	rxe_qp_unlock(qp);
 
-	kfree(fetches);
+free_room:
+	kfree(room.pieces);
+	kfree(room.fetches);
 	return err;
 }
 

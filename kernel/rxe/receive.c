@@ -11,8 +11,9 @@ void rxe_receive_end(struct rxe_rx *rx)
 		return;
 	rx->work += rxe_qp_run(qp);
 	rx->qp = NULL;
+	__acquire(RCU);
 	__acquire(&qp->lock);
-	spin_unlock_bh(&qp->lock);
+	rxe_qp_unlock(qp);
 }
 
 /* The lock passes to @rx, where sparse cannot follow it. */
@@ -26,8 +27,9 @@ static struct rxe_qp *lock_qp(struct rxe_rx *rx, struct rxe_dev *rxe, u32 qpn)
 	rxe_receive_end(rx);
 	qp = xa_load(&rxe->qps, qpn);
 	if (qp) {
-		spin_lock_bh(&qp->lock);
+		rxe_qp_lock(qp);
 		__release(&qp->lock);
+		__release(RCU);
 	}
 	rx->qp = qp;
 	return qp;

@@ -81,6 +81,16 @@ struct rxe_region *rxe_region_find(struct rxe_dev *rxe, u32 key)
 	return xa_load(&rxe->regions, key >> RXE_KEY_SHIFT);
 }
 
+/* The packets of a train mostly have one key, so it is looked up once. */
+static struct rxe_region *find_again(struct rxe_qp *qp, u32 key)
+{
+	lockdep_assert_held(&qp->lock);
+
+	if (!qp->region || qp->region->index != key >> RXE_KEY_SHIFT)
+		qp->region = rxe_region_find(qp->rxe, key);
+	return qp->region;
+}
+
 static bool belongs_to(const struct rxe_region *region, u32 key,
 		       const struct rxe_qp *qp, const struct ib_pd *pd)
 {
@@ -210,7 +220,7 @@ int rxe_mem_copy(struct rxe_qp *qp, const struct rxe_access *access, void *buf)
 
 	if (!access->len)
 		return 0;
-	region = rxe_region_find(qp->rxe, access->key);
+	region = find_again(qp, access->key);
 	if (!region)
 		return -EACCES;
 

@@ -208,6 +208,10 @@ static bool send_reliable(struct rxe_qp *qp, struct rxe_train *train,
 		window = min(window + req->early.count, RXE_WINDOW_MAX);
 	if (flight >= window)
 		return false;
+	/* Stop for others only where an answer has been asked for. */
+	if (fresh && !req->unasked &&
+	    !rxe_crowd_admits(qp, wqe->end - req->una))
+		return false;
 	if (fetch && fresh) {
 		end = psn + fetch_size(qp, wqe, window - flight);
 		if (end == psn)

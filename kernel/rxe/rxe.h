@@ -36,6 +36,7 @@
  *	    an on-demand MR's mirror
  *	  rxe_cq.lock (IRQ)
  *	  rxe_dev.ahs (IRQ)
+ *	  rxe_crowd.lock (BH)
  *	  rxe_tx.lock (BH)
  *	  softib_port.lock (BH)
  *
@@ -93,6 +94,15 @@ enum rxe_object {
 	RXE_OBJECT_KINDS
 };
 
+#define RXE_CROWD_BITS 6
+
+/* The QPs that send to one peer: see crowd.c. */
+struct rxe_crowd {
+	spinlock_t lock; /* guards the rest, and their seats */
+	u32 packets;	 /* in flight */
+	struct list_head line;
+};
+
 struct rxe_dev {
 	struct ib_device ibdev;
 	struct rxe_link link;
@@ -105,6 +115,7 @@ struct rxe_dev {
 
 	atomic_t objects[RXE_OBJECT_KINDS];
 	atomic_t early_packets; /* in all reorder buffers */
+	struct rxe_crowd crowds[1 << RXE_CROWD_BITS];
 
 	struct roce_port roce;
 };

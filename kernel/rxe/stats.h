@@ -28,6 +28,7 @@
 	X(SENT_TRAINS, sent_trains)			\
 	X(RECEIVED_TRAINS, rcvd_trains)			\
 	X(TX_BLOCKED, tx_blocked)			\
+	X(CROWD_BLOCKED, peer_blocked)			\
 	X(RESENT_PACKETS, resent_pkts)			\
 	X(PROBE, probes)				\
 	X(RESPONSE_MISSING, response_missing)		\

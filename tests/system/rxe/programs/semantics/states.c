@@ -324,6 +324,32 @@ CASE(idle_qp_drains_at_once)
 	}
 }
 
+CASE(drained_qp_takes_a_new_limit_on_reads)
+{
+	const size_t count = 40, length = 5000;
+	struct ibv_qp_attr attr = { .max_rd_atomic = 12 };
+
+	a->set.reads = 1;
+	connect_sides(a, b);
+	if (turn(a)) {
+		start_draining(a);
+		expect_event(a, IBV_EVENT_SQ_DRAINED);
+		check_equal(ibv_modify_qp(a->qp, &attr,
+					  IBV_QP_MAX_QP_RD_ATOMIC),
+			    0);
+		/* They wait, and then leave together. */
+		for (size_t i = 0; i < count; i++)
+			post_send(a, IBV_WR_RDMA_READ, .id = i,
+				  .offset = i * length, .length = length,
+				  .remote_offset = i * length);
+		attr.qp_state = IBV_QPS_RTS;
+		check_equal(ibv_modify_qp(a->qp, &attr, IBV_QP_STATE), 0);
+		for (size_t i = 0; i < count; i++)
+			expect_send(a, i, IBV_WC_SUCCESS);
+	}
+	model_copy(a, 0, b, 0, count * length);
+}
+
 CASE(drained_event_comes_only_on_request)
 {
 	connect_sides(a, b);
