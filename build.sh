@@ -24,7 +24,7 @@ Usage: ./build.sh COMMAND
   repo --key KEY --url URL
                          make a signed repository of dist/; see "repo --help"
   lab up|ssh|down        a cluster to play with; see "lab up --help"
-  bench [NAME...]        measure Weft beside inbox and TCP
+  bench [NAME...]        measure Weft beside inbox and TCP; see "bench --help"
 
 demo, lab, bench and the system tests need root, as does installing what is missing.
 USAGE
@@ -98,10 +98,7 @@ repo)
 	need packaging/repo
 	exec "$tree/packaging/repo/build" "${@:2}"
 	;;
-bench)
-	need_root
-	exec "$python" -m bench "${@:2}"
-	;;
+bench) exec "$python" -m bench "${@:2}" ;;
 help | -h | --help) usage ;;
 *) misuse "there is no command '$1'" ;;
 esac

@@ -5,21 +5,20 @@ All three write 64 KiB at a time, 128 deep, in the same two guests of one CPU, a
 """
 
 import re
-import sys
 from statistics import median
 
 from lab import Lab, NodeSpec, Stack, dapl
 
 from . import rxe
 from .programs import OutputError
-from .report import GBITS, Check, Comparison, Report
+from .report import GBITS, Check, Comparison, Report, turns
 
 SIZE = 65536
 VERBS = f"ib_write_bw -s {SIZE}"
 SHARE_OF_VERBS = 0.9
 
-ROWS = [rxe.Row("dapl-offload", VERBS, GBITS, target=3, offload=True),
-        rxe.Row("dapl", VERBS, GBITS, target=3)]
+ROWS = [rxe.Row("dapl-offload", VERBS, GBITS, target=3),
+        rxe.Row("dapl", VERBS, GBITS, target=3, offload=False)]
 
 
 def figure(output: str) -> float:
@@ -42,7 +41,6 @@ def measure(lab: Lab, stack: Stack, gigabits: float) -> float:
 
 
 def run(rows: list[rxe.Row], kernel: str, rounds: int, seconds: int) -> Report:
-    stacks: list[Stack] = ["weft", "inbox"]
     shares: dict[str, list[float]] = {row.name: [] for row in rows}
     with Lab([NodeSpec(kernel=kernel, cpus=1)] * 2, debug=False) as lab:
         dapl.install(lab)
@@ -50,20 +48,17 @@ def run(rows: list[rxe.Row], kernel: str, rounds: int, seconds: int) -> Report:
                         f"{rounds} x {seconds} s",
                         [Comparison(row.name, f"[k]dapltest -T P RW {SIZE}", GBITS, row.target)
                          for row in rows])
-        for number in range(1, rounds + 1):
-            for stack in stacks:
-                lab.each(lambda node: node.use_stack(stack))
-                for row, comparison in zip(rows, report.comparisons):
-                    # The tests count operations, so the speed of the verbs sets their length.
-                    verbs = rxe.measure(lab, row, seconds)
-                    value = measure(lab, stack, verbs * seconds)
-                    comparison.samples[stack].append(value)
-                    if stack == "weft":
-                        shares[row.name].append(value / verbs)
-                    print(f"round {number} of {rounds}: {stack} {row.name} {GBITS.show(value)}, "
-                          f"ib_write_bw {GBITS.show(verbs)} {GBITS.name}", file=sys.stderr)
-            lab.check()
-            stacks.reverse()
+        for turn in turns(rounds):
+            lab.each(lambda node: node.use_stack(turn.stack))
+            for row, comparison in zip(rows, report.comparisons):
+                rxe.set_link(lab, row)
+                # The tests count operations, so the speed of the verbs sets their length.
+                verbs = rxe.measure(lab.nodes[0], lab.nodes[1], row, seconds)
+                value = measure(lab, turn.stack, verbs * seconds)
+                comparison.add(turn, value)
+                if turn.stack == "weft":
+                    shares[row.name].append(value / verbs)
+        lab.check()
     report.checks = [Check(f"{name}-verbs", f"{median(share):.0%} of ib_write_bw",
                            f"at least {SHARE_OF_VERBS:.0%}", median(share) < SHARE_OF_VERBS)
                      for name, share in shares.items()]

@@ -6,7 +6,6 @@
 """
 
 import socket
-import sys
 import tempfile
 from contextlib import closing
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from lab.network import Network
 from lab.soft_port import Attribute, SoftPort
 
 from .programs import perftest, perftest_figure
-from .report import GBITS, Check, Comparison, Report
+from .report import GBITS, Check, Comparison, Report, turns
 from .rxe import FIGURES
 
 COMMAND = "ib_write_bw -s 65536"
@@ -53,18 +52,13 @@ def compare_writes(rows: list[Row], kernel: str, rounds: int, seconds: int) -> l
         for node in pairs["weft"]:
             infiniband.wait_for_state(node, "ACTIVE")
 
-        for number in range(1, rounds + 1):
+        for turn in turns(rounds):
+            server, client = pairs[turn.stack]
             for comparison in comparisons:
-                for stack in stacks:
-                    server, client = pairs[stack]
-                    _, result = perftest(server, client, f"{comparison.command} -D {seconds}",
-                                         device=infiniband.DEVICE if stack == "weft" else "rxe0")
-                    value = perftest_figure(result.stdout, heading) * factor
-                    comparison.samples[stack].append(value)
-                    print(f"round {number} of {rounds}: {stack} {comparison.name} "
-                          f"{GBITS.show(value)} {GBITS.name}", file=sys.stderr)
-            lab.check()
-            stacks.reverse()
+                _, result = perftest(server, client, f"{comparison.command} -D {seconds}",
+                                     device=infiniband.DEVICE if turn.stack == "weft" else "rxe0")
+                comparison.add(turn, perftest_figure(result.stdout, heading) * factor)
+        lab.check()
     return comparisons
 
 

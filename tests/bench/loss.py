@@ -9,10 +9,10 @@ import sys
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from lab import CommandError, Lab, LabTimeout, Node, NodeSpec, Stack
+from lab import CommandError, Lab, LabTimeout, Node, NodeSpec
 
 from .programs import TIMEOUT, install, perftest, perftest_figure, serve
-from .report import GBITS, Check, Comparison, Report
+from .report import GBITS, Check, Comparison, Report, turns
 from .rxe import FIGURES
 
 TARGET_GAIN = 4
@@ -58,16 +58,10 @@ def bandwidth(lab: Lab, row: Row, seconds: int, seed: int) -> float:
 
 def compare(lab: Lab, rows: list[Row], rounds: int, seconds: int) -> list[Comparison]:
     comparisons = [Comparison(row.name, row.command, GBITS, TARGET_GAIN) for row in rows]
-    stacks: list[Stack] = ["weft", "inbox"]
-    for number in range(1, rounds + 1):
-        for stack in stacks:
-            for row, comparison in zip(rows, comparisons):
-                lab.each(lambda node: node.reset(stack))
-                value = bandwidth(lab, row, seconds, seed=number)
-                comparison.samples[stack].append(value)
-                print(f"round {number} of {rounds}: {stack} {row.name} "
-                      f"{GBITS.show(value)} {GBITS.name}", file=sys.stderr)
-        stacks.reverse()
+    for turn in turns(rounds):
+        for row, comparison in zip(rows, comparisons):
+            lab.each(lambda node: node.reset(turn.stack))
+            comparison.add(turn, bandwidth(lab, row, seconds, seed=turn.number))
     return comparisons
 
 

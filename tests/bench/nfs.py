@@ -48,7 +48,7 @@ LOADS = [Load("read", "--rw=read --bs=1M --iodepth=4", GBITS),
          Load("random", "--rw=randread --bs=4K --iodepth=16", OPERATIONS)]
 ROWS = [Row(f"{name}-{load.name}", load, target if load.unit is GBITS else 1, rival)
         for load in LOADS
-        for name, rival, target in [("stack", INBOX, 3), ("server", INBOX_ON_WEFT, 1)]]
+        for name, rival, target in [("stack", INBOX, 5), ("server", INBOX_ON_WEFT, 1)]]
 
 
 def prepare(server: Node, client: Node, setup: Setup) -> None:

@@ -8,13 +8,16 @@ from functools import partial
 from functools import cache as once
 from pathlib import Path
 
-from lab import CommandError, Lab, Node, Result, cache, host, tools
+from lab import CommandError, Endpoint, Lab, Node, Result, cache, host, tools
 
 TIMEOUT = 600
 
 # Over TCP or rdma_cm. Listeners of the kernel's own, such as nfsd's, have no pid.
-LISTENING = ("ss -Hltn 'sport != :ssh' | grep -q . || "
-             "rdma resource show cm_id | grep -q 'LISTEN.* pid'")
+CM_LISTENING = "rdma resource show cm_id | grep -q 'LISTEN.* pid'"
+LISTENING = f"ss -Hltn 'sport != :ssh' | grep -q . || {CM_LISTENING}"
+# A user's machine has other servers.
+PERFTEST_LISTENING = f"ss -Hltn sport :18515 | grep -q . || {CM_LISTENING}"
+IPERF3_LISTENING = "ss -Hltn sport :5201 | grep -q ."
 
 # With -R, perftest connects a second time without waiting for its server to listen again. If the
 # client wins that race, the server's connection manager rejects it for an unknown service.
@@ -54,7 +57,7 @@ def install_tool(lab: Lab, name: str) -> str:
     return f"/lab/{name}" if (lab.shared / name).exists() else lab.share(tools.folder() / name)
 
 
-def serve(server: Node, server_command: str, client: Node, client_command: str,
+def serve(server: Endpoint, server_command: str, client: Endpoint, client_command: str,
           listening: str = LISTENING) -> tuple[Result, Result]:
     """Run the client once the server listens. Both must end well."""
     with server.spawn(server_command) as job:
@@ -78,15 +81,16 @@ def rping(server: Node, client: Node, address: str, count: int, size: int = 64) 
         raise OutputError(f"full set of {count} pings", result.output)
 
 
-def perftest(server: Node, client: Node, command: str, ipv6: bool = False,
+def perftest(server: Endpoint, client: Endpoint, command: str, ipv6: bool = False,
              wrapper: str = "", device: str = "rxe0") -> tuple[Result, Result]:
-    def on(node: Node) -> str:
+    def on(node: Endpoint) -> str:
         # With -R it is rdma_cm that picks the GID. -F: an emulated CPU has no steady frequency.
         by_gid = device == "rxe0" and "-R" not in command.split()
         gid = f" -x {node.gid_index(ipv6)}" if by_gid else ""
         return f"{wrapper} {command} -d {device} -F{gid}".lstrip()
 
-    run = partial(serve, server, on(server), client, f"{on(client)} {server.addr}")
+    run = partial(serve, server, on(server), client, f"{on(client)} {server.addr}",
+                  PERFTEST_LISTENING)
     for _ in range(RACES_FORGIVEN):
         try:
             results = run()
@@ -133,10 +137,11 @@ def rds_stress_average(output: str) -> dict[str, float]:
     return average
 
 
-def iperf3(server: Node, client: Node, seconds: int) -> float:
-    """One TCP stream, in Gb/s as the receiver saw it."""
-    _, result = serve(server, "iperf3 --server --one-off", client,
-                      f"iperf3 --client {server.addr} --time {seconds} --json")
+def iperf3(server: Endpoint, client: Endpoint, seconds: int, size: int = 128 << 10) -> float:
+    """One TCP stream of writes of that size, in Gb/s as the receiver saw it."""
+    _, result = serve(server, f"iperf3 --server --one-off --bind {server.addr}", client,
+                      f"iperf3 --client {server.addr} --time {seconds} --length {size} --json",
+                      IPERF3_LISTENING)
     try:
         return float(json.loads(result.stdout)["end"]["sum_received"]["bits_per_second"]) / 1e9
     except (ValueError, KeyError) as error:

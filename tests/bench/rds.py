@@ -9,13 +9,12 @@ Inbox's RDS can hang when it is unloaded, so each setup has a pair of guests to 
 a shared host drifts, so the two sides of a row run close together, and the first alternates.
 """
 
-import sys
 from dataclasses import dataclass
 
 from lab import Lab, Node, NodeSpec, Stack
 
 from .programs import install_tool, rds_stress, rds_stress_average
-from .report import GBITS, MESSAGES, Comparison, Report, Unit
+from .report import GBITS, MESSAGES, Comparison, Report, Turn, Unit
 
 # The stacks of rxe and of RDS.
 Setup = tuple[Stack, Stack]
@@ -41,7 +40,7 @@ ROWS = [
     Row(f"{name}-{size.lower()}", f"-q {size} -d {depth} --transport {transport}", unit,
         target if unit is GBITS else 1, rival)
     for size, depth, unit in [("256", 16, MESSAGES), ("8K", 16, GBITS), ("1M", 2, GBITS)]
-    for name, transport, rival, target in [("stack", "rdma", INBOX, 2),
+    for name, transport, rival, target in [("stack", "rdma", INBOX, 5),
                                            ("rds", "rdma", INBOX_ON_WEFT, 1),
                                            ("tcp", "tcp", INBOX, 1)]
 ]
@@ -70,9 +69,6 @@ def run(rows: list[Row], kernel: str, rounds: int, seconds: int) -> Report:
             for row, comparison in zip(rows, report.comparisons):
                 for setup in (WEFT, row.rival) if number % 2 else (row.rival, WEFT):
                     result = rds_stress(*pairs[setup], program, f"{row.options} -T {seconds} -z")
-                    value, stack = figure(result.stdout, row.unit), setup[1]
-                    comparison.samples[stack].append(value)
-                    print(f"round {number} of {rounds}: {stack} {row.name} "
-                          f"{row.unit.show(value)} {row.unit.name}", file=sys.stderr)
+                    comparison.add(Turn(number, rounds, setup[1]), figure(result.stdout, row.unit))
             lab.check()
     return report

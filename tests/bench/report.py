@@ -1,10 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Samples, what they say of a target, and the table that shows it."""
+"""Samples, what they say of a target, and the table and the JSON that show it."""
 
-from dataclasses import dataclass, field
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
 from statistics import median
 
 from lab import Stack
+
+JSON_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,29 @@ OPERATIONS = Unit("op/s", 0)
 MICROSECONDS = Unit("us", 1, lower_is_better=True)
 
 
+def _verdict(target: str, missed: bool) -> str:
+    return f"{target}: {'MISSED' if missed else 'met'}" if target else "-"
+
+
+@dataclass(frozen=True)
+class Turn:
+    number: int
+    rounds: int
+    stack: Stack
+
+    def tell(self, name: str, value: float, unit: Unit) -> None:
+        print(f"round {self.number} of {self.rounds}: {self.stack} {name} {unit.show(value)} "
+              f"{unit.name}", file=sys.stderr)
+
+
+def turns(rounds: int) -> Iterator[Turn]:
+    """Both stacks in each round. They take turns to go first."""
+    stacks: list[Stack] = ["weft", "inbox"]
+    for number in range(1, rounds + 1):
+        yield from (Turn(number, rounds, stack) for stack in stacks)
+        stacks.reverse()
+
+
 @dataclass
 class Comparison:
     name: str
@@ -34,6 +61,10 @@ class Comparison:
     unit: Unit
     target: float | None
     samples: dict[Stack, list[float]] = field(default_factory=lambda: {"weft": [], "inbox": []})
+
+    def add(self, turn: Turn, value: float) -> None:
+        self.samples[turn.stack].append(value)
+        turn.tell(self.name, value, self.unit)
 
     @property
     def gain(self) -> float:
@@ -46,7 +77,7 @@ class Comparison:
         return self.target is not None and self.gain < self.target
 
     def cells(self) -> list[str]:
-        verdict = f"{self.target:g}x {'MISSED' if self.missed else 'met'}" if self.target else "-"
+        verdict = _verdict(f"{self.target:.3g}x" if self.target else "", self.missed)
         return [self.name, self.command, self.unit.name, self.unit.summarise(self.samples["weft"]),
                 self.unit.summarise(self.samples["inbox"]), f"{self.gain:.2f}x", verdict]
 
@@ -61,7 +92,7 @@ class Check:
     missed: bool
 
     def cells(self) -> list[str]:
-        return [self.name, self.seen, f"{self.target}: {'MISSED' if self.missed else 'met'}"]
+        return [self.name, self.seen, _verdict(self.target, self.missed)]
 
 
 @dataclass
@@ -72,6 +103,11 @@ class Report:
     """In Gb/s."""
     checks: list[Check] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    curves: dict[str, dict[int, list[float]]] = field(default_factory=dict)
+    """In Gb/s, for "weft", "inbox" and "tcp", by the size of a message."""
+
+    def plot(self, curve: str, size: int, gigabits: float) -> None:
+        self.curves.setdefault(curve, {}).setdefault(size, []).append(gigabits)
 
     @property
     def missed(self) -> list[str]:
@@ -93,8 +129,21 @@ def render(report: Report) -> str:
     if report.checks:
         lines += ["", *_table([["row", "Weft", "target"],
                                *(check.cells() for check in report.checks)])]
+    if report.curves:
+        lines += ["", *_table([["bytes", *(f"{name}, {GBITS.name}" for name in report.curves)], *(
+            [str(size), *(GBITS.summarise(curve[size]) for curve in report.curves.values())]
+            for size in report.curves["weft"])])]
     if report.tcp:
         lines += ["", f"TCP on the same link, iperf3: {GBITS.summarise(report.tcp)} {GBITS.name}"]
     if report.notes:
         lines += ["", *report.notes]
     return "\n".join(lines)
+
+
+def as_json(reports: dict[str, Report], version: str) -> dict[str, object]:
+    """docs/performance.md has the format."""
+    return {"format": JSON_FORMAT, "version": version, "benchmarks": {
+        name: asdict(report) | {"comparisons": [
+            asdict(line) | {"unit": line.unit.name, "gain": line.gain, "missed": line.missed}
+            for line in report.comparisons]}
+        for name, report in reports.items()}}

@@ -1,19 +1,27 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""rdma_rxe against inbox's, between two guests of one CPU each, at MTU 1500.
+"""rdma_rxe against inbox's, by perftest between two guests of one CPU each.
 
 The speed of a shared host drifts. So both stacks run in the same guests, each round measures both,
 and the one that goes first alternates.
 """
 
-import sys
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from statistics import median
+from typing import Literal
 
-from lab import Lab, NodeSpec, Stack
+from lab import Endpoint, Lab, NodeSpec, Stack
 
 from .programs import iperf3, perftest, perftest_figure
-from .report import GBITS, MESSAGES, MICROSECONDS, Comparison, Report, Unit
+from .report import GBITS, MESSAGES, MICROSECONDS, Check, Comparison, Report, Unit, turns
 
 LATENCY_ITERATIONS = 2000
+MANY_QPS_SHARE = 0.7
+
+SIZES = [64, 512, 4096, 16384, 65536, 1 << 20]
+# perftest ends only when its queue has drained, so large messages get a shorter one.
+MAX_DEPTH = 128
+MAX_QUEUED_BYTES = 8 << 20
 
 # perftest's heading, and the factor to our unit. Its megabytes, of 2^20 bytes, have more digits
 # than its gigabits.
@@ -30,43 +38,99 @@ class Row:
     command: str
     unit: Unit
     target: float | None
-    offload: bool = False
+    offload: bool = True
+    mtu: int = 1500
+    server: Literal["alike", "inbox", "itself"] = "alike"
+    heading: str = ""
+    """Of perftest's figure, if not the usual one for the unit."""
 
 
-ROWS = [
-    Row("write-offload", "ib_write_bw -s 65536", GBITS, target=4, offload=True),
-    Row("write", "ib_write_bw -s 65536", GBITS, target=2),
-    Row("latency", "ib_send_lat -s 64", MICROSECONDS, target=1),
+WRITE = Row("write-offload", "ib_write_bw -s 65536", GBITS, target=8)
+LATENCY = Row("latency", "ib_send_lat -s 64", MICROSECONDS, target=1 / 0.6)
+COMPARED = [
+    WRITE,
+    Row("send", "ib_send_bw -s 65536", GBITS, target=8),
+    Row("read", "ib_read_bw -s 65536", GBITS, target=6),
+    replace(WRITE, name="write", target=3, offload=False),
+    replace(WRITE, name="write-jumbo", target=4, mtu=9000),
+    replace(WRITE, name="write-local", target=5, server="itself"),
     Row("small-write", "ib_write_bw -s 64", MESSAGES, target=1),
+    Row("small-lists", "ib_write_bw -s 64 -l 32", MESSAGES, target=4),
+    LATENCY,
+    replace(LATENCY, name="latency-99", target=1, heading="99% percentile[usec]"),
+    replace(WRITE, name="write-to-inbox", target=1, server="inbox"),
 ]
+MANY_QPS = Row("many-qps", f"{WRITE.command} -q 1000 -t 2", GBITS, None)
+CURVES = Row("sizes", "ib_write_bw", GBITS, None)
+ROWS = [MANY_QPS, CURVES, *COMPARED]
 
 
-def measure(lab: Lab, row: Row, seconds: int) -> float:
-    server, client = lab.nodes
-    lab.each(lambda node: node.set_offload(row.offload))
+def measure(server: Endpoint, client: Endpoint, row: Row, seconds: int) -> float:
     # Only a counted run reports its median latency.
     length = f"-n {LATENCY_ITERATIONS}" if row.unit is MICROSECONDS else f"-D {seconds}"
-    _, result = perftest(server, client, f"{row.command} {length}")
+    _, result = perftest(client if row.server == "itself" else server, client,
+                         f"{row.command} {length}")
     heading, factor = FIGURES[row.unit]
-    return perftest_figure(result.stdout, heading) * factor
+    return perftest_figure(result.stdout, row.heading or heading) * factor
+
+
+def set_link(lab: Lab, row: Row) -> None:
+    lab.each(lambda node: node.set_mtu(row.mtu))
+    lab.each(lambda node: node.set_offload(row.offload))
+
+
+def of_size(size: int) -> Row:
+    """In messages, of which perftest prints more digits than of a small bandwidth."""
+    depth = min(MAX_DEPTH, MAX_QUEUED_BYTES // size)
+    return replace(CURVES, command=f"{CURVES.command} -s {size} -t {depth}",
+                   unit=MESSAGES if size < 4096 else GBITS)
+
+
+def compare(report: Report, server: Endpoint, client: Endpoint, rows: list[Row], rounds: int,
+            seconds: int, prepare: Callable[[Row], None]) -> None:
+    """Fill in the report. prepare() gets the link ready for a row."""
+    comparisons = {row: Comparison(row.name, row.command, row.unit, row.target)
+                   for row in rows if row not in (MANY_QPS, CURVES)}
+    report.comparisons += comparisons.values()
+    shares = []
+
+    def take(row: Row, stack: Stack) -> float:
+        for end, wanted in (server, "inbox" if row.server == "inbox" else stack), (client, stack):
+            if end.stack != wanted:
+                end.use_stack(wanted)
+        prepare(row)
+        return measure(server, client, row, seconds)
+
+    for turn in turns(rounds):
+        if MANY_QPS in rows and turn.stack == "weft":
+            many, one = take(MANY_QPS, "weft"), take(WRITE, "weft")
+            shares.append(many / one)
+            turn.tell(MANY_QPS.name, many, GBITS)
+        for size in SIZES if CURVES in rows else []:
+            row = of_size(size)
+            value = take(row, turn.stack) * (size * 8 / 1e9 if row.unit is MESSAGES else 1)
+            report.plot(turn.stack, size, value)
+            turn.tell(f"size {size}", value, GBITS)
+            if turn.stack == "weft":
+                report.plot("tcp", size, iperf3(server, client, seconds, size))
+        for row, comparison in comparisons.items():
+            comparison.add(turn, take(row, turn.stack))
+        if turn.stack == "weft":
+            prepare(WRITE)
+            report.tcp.append(iperf3(server, client, seconds))
+
+    if shares:
+        report.checks.append(Check(
+            MANY_QPS.name, f"{median(shares):.0%} ({min(shares):.0%}-{max(shares):.0%}) of the "
+            "bandwidth over one QP", f"at least {MANY_QPS_SHARE:.0%}",
+            missed=median(shares) < MANY_QPS_SHARE))
 
 
 def run(rows: list[Row], kernel: str, rounds: int, seconds: int) -> Report:
-    stacks: list[Stack] = ["weft", "inbox"]
     with Lab([NodeSpec(kernel=kernel, cpus=1)] * 2, debug=False) as lab:
         server, client = lab.nodes
         report = Report(f"rxe: two guests of one CPU, Linux {server.release}, MTU 1500, "
-                        f"{rounds} x {seconds} s",
-                        [Comparison(row.name, row.command, row.unit, row.target) for row in rows])
-        for number in range(1, rounds + 1):
-            for stack in stacks:
-                lab.each(lambda node: node.use_stack(stack))
-                for row, comparison in zip(rows, report.comparisons):
-                    value = measure(lab, row, seconds)
-                    comparison.samples[stack].append(value)
-                    print(f"round {number} of {rounds}: {stack} {row.name} "
-                          f"{row.unit.show(value)} {row.unit.name}", file=sys.stderr)
-            report.tcp.append(iperf3(server, client, seconds))
-            lab.check()
-            stacks.reverse()
+                        f"{rounds} x {seconds} s", [])
+        compare(report, server, client, rows, rounds, seconds, lambda row: set_link(lab, row))
+        lab.check()
     return report

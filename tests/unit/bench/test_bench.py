@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """A benchmark must not make a figure out of bad output, nor call a miss a success."""
 
+import json
+
 import pytest
 
-from bench import rds
+from bench import chart, rds
 from bench.loss import PORT_RATE, judge_incast
+from bench.profile import by_function
 from bench.programs import OutputError, perftest_figure, perftest_table
-from bench.report import GBITS, MESSAGES, MICROSECONDS, Comparison, Report, render
+from bench.report import GBITS, MESSAGES, MICROSECONDS, Comparison, Report, as_json, render
 
 HEADER = " #bytes     #iterations    BW peak[MB/sec]    BW average[MB/sec]   MsgRate[Mpps]\n"
 ROW = " 65536      700              0.00               27.35  \t\t   0.000438\n"
@@ -77,3 +80,37 @@ def test_incast_is_judged_by_total_and_by_least_share(shares, missed):
     report = Report("", [], checks=judge_incast([share * PORT_RATE for share in shares]))
     assert report.missed == missed
     assert render(report).count("MISSED") == len(missed)
+
+
+@pytest.fixture
+def with_curves():
+    report = Report("on $a_b$ and c", [Comparison("row", "command", GBITS, 2,
+                                                  {"weft": [3], "inbox": [2]})])
+    for curve, size, value in [("weft", 64, 1), ("weft", 64, 3), ("weft", 1 << 20, 4),
+                               *((curve, size, 0.5) for curve in ("inbox", "tcp")
+                                 for size in (64, 1 << 20))]:
+        report.plot(curve, size, value)
+    return report
+
+
+def test_json_has_every_sample_and_verdict(with_curves):
+    stored = json.loads(json.dumps(as_json({"rxe": with_curves}, "1.2.3")))
+    assert (stored["format"], stored["version"]) == (1, "1.2.3")
+    assert stored["benchmarks"]["rxe"]["comparisons"] == [{
+        "name": "row", "command": "command", "unit": "Gb/s", "target": 2, "gain": 1.5,
+        "missed": True, "samples": {"weft": [3], "inbox": [2]}}]
+    assert stored["benchmarks"]["rxe"]["curves"]["weft"] == {"64": [1, 3], "1048576": [4]}
+
+
+def test_chart_follows_the_figures(with_curves, tmp_path):
+    chart.draw(with_curves, tmp_path / "before.png")
+    with_curves.plot("inbox", 64, 2)
+    chart.draw(with_curves, tmp_path / "after.png")
+    before, after = ((tmp_path / name).read_bytes() for name in ("before.png", "after.png"))
+    assert before.startswith(b"\x89PNG") and before != after
+
+
+def test_samples_go_to_the_function_that_holds_them():
+    symbols = "ffffffffc0000100 t poll\t[rdma_rxe]\nffffffff81000000 T memcpy\n"
+    samples = [0xffffffff81000000, 0xffffffffc00000ff, 0xffffffffc0000100, 0x7f0000001000]
+    assert by_function(symbols, samples) == {"memcpy": 2, "poll": 1, "(user space)": 1}

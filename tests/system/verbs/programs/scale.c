@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Many QPs at once, and many in turn. Both cases run within one node. */
+/* Many QPs at once, and many in turn. Each case runs within one node. */
 #include <stdio.h>
+#include <unistd.h>
 
 #include "extras.h"
 
@@ -107,6 +108,46 @@ CASE(many_qps)
 		printf("memory_%d=%ld\n", total,
 		       (kernel_memory() - memory) * 1024 / total);
 	}
+}
+
+CASE(idle_qps)
+{
+	open_sides(a, b);
+	for (int i = 0; i < FEW / 2; i++)
+		add_connection(a, b, i);
+	for (int i = 0; i < FEW / 2; i += BATCH)
+		exchange(a, b, i, BATCH);
+	/* A timer is never cancelled: it fires once more, within a second. */
+	sleep(2);
+	await_test();
+}
+
+/*
+ * Reads that nobody answers, and that never time out, fill what may be in flight
+ * to one peer. Half of their QPs are destroyed, most while they wait in line.
+ */
+CASE(silent_crowd)
+{
+	const size_t length = 64 * mtu_bytes();
+
+	a->set.ack_timeout = 0;
+	open_sides(a, b);
+	for (int i = 0; i <= FEW / 2; i++)
+		add_connection(a, b, i);
+	for (int i = 0; i < FEW / 2; i++)
+		check_equal(ibv_destroy_qp(qps[i][1]), 0);
+
+	for (int i = 0; i < FEW / 2; i++) {
+		select_qp(a, qps[i][0]);
+		post_send(a, IBV_WR_RDMA_READ, .length = length);
+	}
+	for (int i = 0; i < FEW / 2; i += 2)
+		check_equal(ibv_destroy_qp(qps[i][0]), 0);
+
+	select_qp(a, qps[FEW / 2][0]);
+	post_send(a, IBV_WR_RDMA_WRITE, .id = 1, .length = length);
+	expect_send(a, 1, IBV_WC_SUCCESS);
+	model_copy(b, 0, a, 0, length);
 }
 
 CASE(many_rounds)
