@@ -7,8 +7,8 @@
  * that limit its QPs wait in line. Whoever makes room calls the next ones, so
  * there is a line only while the crowd is full.
  *
- * Nothing stays in flight for long: a QP whose peer is silent stops counting,
- * and holds nobody up.
+ * Nothing stays in flight for long: a QP that has stalled stops counting, and
+ * holds nobody up.
  */
 #include <linux/hash.h>
 
@@ -18,8 +18,6 @@
 #define CROWD_LIMIT (2 * RXE_WINDOW_MAX)
 /* So few packets neither count nor wait, which keeps short messages prompt. */
 #define FREE_PACKETS RXE_WINDOW_MIN
-/* What a QP counts for, from when it is called until it has run. */
-#define ADVANCE RXE_WINDOW_INITIAL
 /* After more unanswered probes than this, its packets are in no queue. */
 #define SILENT_PROBES 2
 
@@ -51,7 +49,7 @@ static void call_next(struct rxe_crowd *crowd)
 						     struct rxe_qp, seat.place);
 
 		list_del_init(&qp->seat.place);
-		count(&qp->seat, qp->seat.packets + ADVANCE);
+		count(&qp->seat, max(qp->seat.packets, qp->seat.wanted));
 		WRITE_ONCE(qp->seat.called, true);
 		rxe_qp_defer(qp);
 	}
@@ -110,11 +108,19 @@ bool rxe_crowd_admits(struct rxe_qp *qp, u32 packets)
 	spin_lock(&seat->crowd->lock);
 	waits = must_wait(seat);
 	if (waits && list_empty(&seat->place)) {
+		seat->wanted = min(packets, qp->req.window.size);
 		list_add_tail(&seat->place, &seat->crowd->line);
 		rxe_count(qp->rxe, RXE_CNT_CROWD_BLOCKED);
 	}
 	spin_unlock(&seat->crowd->lock);
 	return !waits;
+}
+
+/* Its peer is silent, or a response is here and waits for its pages. */
+static bool has_stalled(const struct rxe_requester *req)
+{
+	return req->probes > SILENT_PROBES || req->timeouts ||
+	       rxe_reorder_peek(&req->early, req->una);
 }
 
 /* After each run. A call that this overlooks brings another run. */
@@ -126,7 +132,7 @@ void rxe_crowd_settle(struct rxe_qp *qp)
 	lockdep_assert_held(&qp->lock);
 
 	if (qp->service != RXE_RC || !rxe_qp_can_send(qp) ||
-	    packets <= FREE_PACKETS || qp->req.probes > SILENT_PROBES)
+	    packets <= FREE_PACKETS || has_stalled(&qp->req))
 		packets = 0;
 	if (packets == READ_ONCE(seat->packets) && !READ_ONCE(seat->called))
 		return;

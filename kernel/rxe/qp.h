@@ -162,6 +162,7 @@ struct rxe_seat {
 	struct rxe_crowd *crowd;
 	struct list_head place; /* in the line */
 	u32 packets;		/* that it counts for */
+	u32 wanted;		/* that it counts for, once it is called */
 	bool called;		/* from the line, and has yet to run */
 };
 

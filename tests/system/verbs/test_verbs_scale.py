@@ -5,6 +5,7 @@ import pytest
 
 from bench.programs import perftest, perftest_table, rping
 from bench.scale import many_qps, wake_ups, wake_ups_while_idle
+from lab import kernels
 from verbs_support import SCALE, Stage, counting
 
 ROUNDS = 10_000
@@ -25,6 +26,12 @@ def test_silent_qps_give_up_their_turn(pair):
     with counting(pair.nodes[0]) as counts:
         SCALE.within_node(pair, ["silent_crowd"])
     assert counts["peer_blocked"]
+
+
+def test_qps_that_wait_for_pages_give_up_their_turn(kernel, pair):
+    if not kernels.get(kernel).has("mmu_interval_notifier"):
+        pytest.skip(f"{kernel} has no interval notifiers, which on-demand paging needs")
+    SCALE.within_node(pair, ["stuck_crowd"])
 
 
 @pytest.mark.parametrize("program", ["ib_write_bw",

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Many QPs at once, and many in turn. Each case runs within one node. */
+#include <linux/userfaultfd.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "extras.h"
@@ -8,6 +12,7 @@
 #define FEW    1000
 #define MANY   10000
 #define BATCH  50
+#define STUCK  40
 #define LENGTH 8
 
 /* A connection has a QP at each side. */
@@ -148,6 +153,57 @@ CASE(silent_crowd)
 	post_send(a, IBV_WR_RDMA_WRITE, .id = 1, .length = length);
 	expect_send(a, 1, IBV_WC_SUCCESS);
 	model_copy(b, 0, a, 0, length);
+}
+
+/* Memory whose faults last until the process ends. */
+static void *map_stuck(size_t length)
+{
+	void *memory = mmap(NULL, length, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct uffdio_register range = { { (uintptr_t)memory, length },
+					 .mode = UFFDIO_REGISTER_MODE_MISSING };
+	struct uffdio_api api = { .api = UFFD_API };
+	int handler = syscall(SYS_userfaultfd, 0);
+
+	check(memory != MAP_FAILED && handler >= 0);
+	check_equal(ioctl(handler, UFFDIO_API, &api), 0);
+	check_equal(ioctl(handler, UFFDIO_REGISTER, &range), 0);
+	return memory;
+}
+
+/*
+ * The responses to these reads arrive, and wait for their pages. The timeout is
+ * too short for many probes. On a slow host a read may fail, which does no harm.
+ */
+CASE(stuck_crowd)
+{
+	const size_t length = 64 * mtu_bytes();
+	struct ibv_sge sge = { (uintptr_t)map_stuck(length), length, 0 };
+	struct ibv_mr *mr;
+	struct ibv_wc wc;
+
+	open_sides(a, b);
+	mr = created(ibv_reg_mr(a->pd, (void *)sge.addr, length,
+				FULL_ACCESS | IBV_ACCESS_ON_DEMAND));
+	sge.lkey = mr->lkey;
+	add_connection(a, b, STUCK);
+	a->set.ack_timeout = 14;
+	for (int i = 0; i < STUCK; i++) {
+		add_connection(a, b, i);
+		post_send(a, IBV_WR_RDMA_READ, .list = &sge, .count = 1);
+	}
+
+	select_qp(a, qps[STUCK][0]);
+	post_send(a, IBV_WR_RDMA_WRITE, .id = 1, .length = length);
+	do {
+		wc = next_completion(a->send_cq);
+	} while (wc.wr_id != 1);
+	check_equal(wc.status, IBV_WC_SUCCESS);
+	model_copy(b, 0, a, 0, length);
+
+	for (int i = 0; i < STUCK; i++)
+		check_equal(ibv_destroy_qp(qps[i][0]), 0);
+	drain(a->send_cq);
 }
 
 CASE(many_rounds)
