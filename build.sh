@@ -26,7 +26,8 @@ Usage: ./build.sh COMMAND
   lab up|ssh|down        a cluster to play with; see "lab up --help"
   bench [NAME...]        measure Weft beside inbox and TCP; see "bench --help"
 
-demo, lab, bench and the system tests need root, as does installing what is missing.
+demo, lab, the system tests and bench without --inventory need root, as does
+installing what is missing.
 USAGE
 }
 
@@ -98,7 +99,10 @@ repo)
 	need packaging/repo
 	exec "$tree/packaging/repo/build" "${@:2}"
 	;;
-bench) exec "$python" -m bench "${@:2}" ;;
+bench)
+	[[ " $* " == *" --inventory"[\ =]* ]] || need_root
+	exec "$python" -m bench "${@:2}"
+	;;
 help | -h | --help) usage ;;
 *) misuse "there is no command '$1'" ;;
 esac
