@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A connection's events, the worker that acts on them, and the one way down. */
 #include <linux/module.h>
+#include <rdma/ib_addr.h>
 #include <rdma/ib_cm.h>
 
 #include "conn.h"
@@ -286,6 +287,16 @@ static void advance(struct weft_conn *conn, const struct step *step)
 		conn->state = step->to;
 }
 
+/*
+ * Waits for an event in progress. The core cancels a resolution by itself, but
+ * misses one that began just as the device went, which then uses the freed id.
+ */
+static void destroy_id(struct rdma_cm_id *id)
+{
+	rdma_addr_cancel(&id->route.addr.dev_addr);
+	rdma_destroy_last_id(id);
+}
+
 static void tear_down(struct weft_conn *conn)
 {
 	enum weft_conn_state state = conn->state;
@@ -312,9 +323,8 @@ static void tear_down(struct weft_conn *conn)
 	}
 	conn->ops->release(conn);
 
-	/* This cancels a resolution, and waits for an event in progress. */
 	if (conn->id)
-		rdma_destroy_last_id(conn->id);
+		destroy_id(conn->id);
 	conn->ops->closed(conn);
 }
 
