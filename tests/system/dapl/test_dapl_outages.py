@@ -23,7 +23,9 @@ def test_the_adapter_goes_in_mid_test(dapl_lab, blow, victim):
             node.run(f"timeout 10 {node.delete_link()} && {node.add_link()}")
         else:
             command = openibd(lab, node, "SVCRDMA_LOAD=no")
-            node.run(f"set -o pipefail; timeout 10 {command} force-restart 2>&1 | cat")
+            # openibd bounds the stop itself. The start takes as long as the host makes it.
+            said = node.run(f"set -o pipefail; {command} force-restart 2>&1 | cat").stdout
+            assert "Unloading HCA driver: [  OK  ]" in said
 
         struck, spared = (asking, serving) if victim == "client" else (serving, asking)
         result = struck.wait(PATIENCE, check=False)
