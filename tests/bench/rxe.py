@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """rdma_rxe against inbox's, by perftest between two guests of one CPU each.
 
-The speed of a shared host drifts. So both stacks run in the same guests, each round measures both,
-and the one that goes first alternates.
+The speed of a shared host drifts, by half within minutes. So both stacks run in the same guests,
+all rounds of a row follow each other, and the stack that goes first alternates.
 """
 
 from collections.abc import Callable
@@ -89,11 +89,6 @@ def of_size(size: int) -> Row:
 def compare(report: Report, server: Endpoint, client: Endpoint, rows: list[Row], rounds: int,
             seconds: int, prepare: Callable[[Row], None]) -> None:
     """Fill in the report. prepare() gets the link ready for a row."""
-    comparisons = {row: Comparison(row.name, row.command, row.unit, row.target)
-                   for row in rows if row not in (MANY_QPS, CURVES)}
-    report.comparisons += comparisons.values()
-    shares = []
-
     def take(row: Row, stack: Stack) -> float:
         for end, wanted in (server, "inbox" if row.server == "inbox" else stack), (client, stack):
             if end.stack != wanted:
@@ -101,29 +96,31 @@ def compare(report: Report, server: Endpoint, client: Endpoint, rows: list[Row],
         prepare(row)
         return measure(server, client, row, seconds)
 
-    for turn in turns(rounds):
-        if MANY_QPS in rows and turn.stack == "weft":
-            many, one = take(MANY_QPS, "weft"), take(WRITE, "weft")
-            shares.append(many / one)
-            turn.tell(MANY_QPS.name, many, GBITS)
-        for size in SIZES if CURVES in rows else []:
-            row = of_size(size)
+    if MANY_QPS in rows:
+        shares = [take(MANY_QPS, "weft") / take(WRITE, "weft") for _ in range(rounds)]
+        report.checks.append(Check(
+            MANY_QPS.name, f"{median(shares):.0%} ({min(shares):.0%}-{max(shares):.0%}) of the "
+            "bandwidth over one QP", f"at least {MANY_QPS_SHARE:.0%}",
+            missed=median(shares) < MANY_QPS_SHARE))
+
+    for size in SIZES if CURVES in rows else []:
+        row = of_size(size)
+        for turn in turns(rounds):
             value = take(row, turn.stack) * (size * 8 / 1e9 if row.unit is MESSAGES else 1)
             report.plot(turn.stack, size, value)
             turn.tell(f"size {size}", value, GBITS)
             if turn.stack == "weft":
                 report.plot("tcp", size, iperf3(server, client, seconds, size))
-        for row, comparison in comparisons.items():
-            comparison.add(turn, take(row, turn.stack))
-        if turn.stack == "weft":
-            prepare(WRITE)
-            report.tcp.append(iperf3(server, client, seconds))
 
-    if shares:
-        report.checks.append(Check(
-            MANY_QPS.name, f"{median(shares):.0%} ({min(shares):.0%}-{max(shares):.0%}) of the "
-            "bandwidth over one QP", f"at least {MANY_QPS_SHARE:.0%}",
-            missed=median(shares) < MANY_QPS_SHARE))
+    for row in rows:
+        if row in COMPARED:
+            comparison = Comparison(row.name, row.command, row.unit, row.target)
+            for turn in turns(rounds):
+                comparison.add(turn, take(row, turn.stack))
+            report.comparisons.append(comparison)
+
+    prepare(WRITE)
+    report.tcp += [iperf3(server, client, seconds) for _ in range(rounds)]
 
 
 def run(rows: list[Row], kernel: str, rounds: int, seconds: int) -> Report:
