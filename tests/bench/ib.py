@@ -16,9 +16,9 @@ from lab import Lab, NodeSpec, Stack, infiniband, topology
 from lab.network import Network
 from lab.soft_port import Attribute, SoftPort
 
-from .programs import perftest, perftest_figure
+from .programs import perftest
 from .report import GBITS, Check, Comparison, Report, turns
-from .rxe import FIGURES
+from .rxe import figure
 
 COMMAND = "ib_write_bw -s 65536"
 LIDS_PER_BLOCK = 64
@@ -41,7 +41,6 @@ ROWS = [*WRITES, SCALE]
 def compare_writes(rows: list[Row], kernel: str, rounds: int, seconds: int) -> list[Comparison]:
     comparisons = [Comparison(row.name, f"{COMMAND} {row.options}", GBITS, 1) for row in rows]
     stacks: list[Stack] = ["weft", "inbox"]
-    heading, factor = FIGURES[GBITS]
     specs = [NodeSpec(kernel, stack) for stack in stacks for _ in range(2)]
     with Lab(specs, debug=False) as lab, infiniband.Switch(lab):
         pairs = {"weft": lab.nodes[:2], "inbox": lab.nodes[2:]}
@@ -57,7 +56,7 @@ def compare_writes(rows: list[Row], kernel: str, rounds: int, seconds: int) -> l
             for comparison in comparisons:
                 _, result = perftest(server, client, f"{comparison.command} -D {seconds}",
                                      device=infiniband.DEVICE if turn.stack == "weft" else "rxe0")
-                comparison.add(turn, perftest_figure(result.stdout, heading) * factor)
+                comparison.add(turn, figure(result.stdout, GBITS))
         lab.check()
     return comparisons
 

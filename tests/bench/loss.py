@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 from lab import CommandError, Lab, LabTimeout, Node, NodeSpec
 
-from .programs import TIMEOUT, install, perftest, perftest_figure, serve
+from .programs import TIMEOUT, install, perftest, serve
 from .report import GBITS, Check, Comparison, Report, turns
-from .rxe import FIGURES
+from .rxe import figure
 
 TARGET_GAIN = 4
 
@@ -44,16 +44,11 @@ INCAST = Row("incast", "write")
 ROWS = [*COMPARED, *HARSH, INCAST]
 
 
-def gigabits(output: str) -> float:
-    heading, factor = FIGURES[GBITS]
-    return perftest_figure(output, heading) * factor
-
-
 def bandwidth(lab: Lab, row: Row, seconds: int, seed: int) -> float:
     server, client = lab.nodes
     with lab.faults(loss=row.loss, reorder=row.reorder, seed=seed):
         _, result = perftest(server, client, f"{row.command} -D {seconds}")
-    return gigabits(result.stdout)
+    return figure(result.stdout, GBITS)
 
 
 def compare(lab: Lab, rows: list[Row], rounds: int, seconds: int) -> list[Comparison]:
@@ -99,7 +94,7 @@ def incast_bandwidths(lab: Lab, seconds: int) -> list[float]:
         writers = [jobs.enter_context(sender.spawn(each))
                    for sender, each in zip(senders, commands)]
         results = [writer.wait(TIMEOUT) for writer in writers]
-    return [gigabits(result.stdout) for result in results]
+    return [figure(result.stdout, GBITS) for result in results]
 
 
 def judge_incast(bandwidths: list[float]) -> list[Check]:

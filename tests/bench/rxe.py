@@ -65,13 +65,17 @@ CURVES = Row("sizes", "ib_write_bw", GBITS, None)
 ROWS = [MANY_QPS, CURVES, *COMPARED]
 
 
+def figure(output: str, unit: Unit, heading: str = "") -> float:
+    usual, factor = FIGURES[unit]
+    return perftest_figure(output, heading or usual) * factor
+
+
 def measure(server: Endpoint, client: Endpoint, row: Row, seconds: int) -> float:
     # Only a counted run reports its median latency.
     length = f"-n {LATENCY_ITERATIONS}" if row.unit is MICROSECONDS else f"-D {seconds}"
     _, result = perftest(client if row.server == "itself" else server, client,
                          f"{row.command} {length}")
-    heading, factor = FIGURES[row.unit]
-    return perftest_figure(result.stdout, row.heading or heading) * factor
+    return figure(result.stdout, row.unit, row.heading)
 
 
 def set_link(lab: Lab, row: Row) -> None:
