@@ -2,7 +2,7 @@
 """libFuzzer on our parsers.
 
 A target starts from its NAME.corpus: what longer runs have found, an input to a line in base64.
-A run with WEFT_FUZZ_SECONDS rewrites that file.
+A run with WEFT_FUZZ_SECONDS adds the inputs that take a new branch.
 """
 
 import os
@@ -72,7 +72,7 @@ def test_fuzz(target, length, tmp_path):
     fuzz(f"-max_total_time={int(seconds)}" if seconds else f"-runs={runs * length}",
          "-use_value_profile=1", "found")
     if seconds:
-        # Only enough to take every branch that any of them takes.
-        (tmp_path / "kept").mkdir()
+        # No input is dropped: one that takes no branch of its own may still probe a bound.
+        unpack(corpus, tmp_path / "kept")
         fuzz("-merge=1", "-use_counters=0", "kept", "found")
         pack(tmp_path / "kept", corpus)
