@@ -28,8 +28,7 @@ def test_panic(cluster):
 def test_hung_task(cluster):
     cluster("inbox").nodes[0].run('''
         echo 1 >/proc/sys/kernel/hung_task_timeout_secs
-        truncate -s 8M /tmp/disk; mkfs.ext4 -q /tmp/disk; mount /tmp/disk /mnt
-        fsfreeze -f /mnt; touch /mnt/file''')
+        fsfreeze -f /; touch /file''')
 
 def test_next_gets_a_healthy_guest(cluster):
     assert "Call Trace" not in cluster("inbox").nodes[0].console
@@ -42,7 +41,7 @@ def test_a_kernel_complaint_fails_the_test(pytester):
     result = pytester.runpytest_subprocess("-p", "lab.fixtures", "--kernel", "6.12")
     result.assert_outcomes(failed=3, passed=1)
     result.stdout.fnmatch_lines(["*node1's kernel complained*"])
-    result.stdout.fnmatch_lines(["*touch /mnt/file` was cut short: the guest died"])
+    result.stdout.fnmatch_lines(["*touch /file` was cut short: the guest died"])
     consoles = re.findall(r"^/.*/node1\.log$", result.stdout.str(), re.MULTILINE)
     assert len(consoles) == 3
     for console in map(Path, consoles):
