@@ -6,7 +6,7 @@
     ssh        logging in to nodes, and their Ansible inventory
     endpoint   what a guest has in common with a real machine; process is a job on the host
     network    namespaces and bridges; wire adds faults and captures
-    qemu       the machine; initramfs and guest/ are how it starts
+    qemu       the machine; firmware, initramfs and guest/ are how it starts
     images     what guests boot, made of kernels and of image layers, kept in cache
     tools      the programs of userspace/ and of the suites, for nodes without the packages
     nfs        an NFS server on a node, and mounts of it

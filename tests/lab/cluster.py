@@ -151,7 +151,7 @@ class Lab:
 
     def each(self, action: Callable[[Node], object]) -> None:
         """Do something on every node in parallel, and raise the first error."""
-        pool = ThreadPoolExecutor(len(self.nodes))
+        pool = ThreadPoolExecutor(MAX_NODES)
         futures = [pool.submit(action, node) for node in self.nodes]
         # Ctrl-C must not wait for the threads. They end when the guests do.
         pool.shutdown(wait=False)
@@ -236,7 +236,7 @@ class Lab:
                        initramfs=initramfs.build(kernel), cmdline=" ".join(cmdline),
                        disk=self._image(spec).disk(),
                        exports={"lab": self.shared, "modules": kernel.modules},
-                       console=self.folder / f"node{number}.log")
+                       console=self.folder / f"node{number}.log", firmware=spec.firmware)
 
     def _share_weft(self, name: str) -> dict[str, str]:
         """Put our modules in the shared folder, and return each one's rule for modprobe."""

@@ -15,6 +15,7 @@ from .channel import Channel
 from .console import Console
 from .endpoint import POLL_SECONDS, STACKS, Endpoint, Stack
 from .errors import KernelError, LabError
+from .firmware import Firmware
 from .image import Image
 from .job import TIMEOUT, Command, Job, as_script
 from .qemu import Machine, Qemu
@@ -93,6 +94,7 @@ class NodeSpec:
     cmdline: str = ""
     image: Image | None = None
     rds: Stack | None = None
+    firmware: Firmware | None = None
 
     def __post_init__(self) -> None:
         kernels.validate(self.kernel)

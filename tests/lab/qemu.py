@@ -12,6 +12,7 @@ from pathlib import Path
 
 from . import cache, host, network
 from .errors import KernelError
+from .firmware import Firmware
 from .kernels import Kernel
 
 QEMU = ["qemu-system-x86_64", "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot"]
@@ -67,17 +68,26 @@ class Machine:
     exports: Mapping[str, Path]
     """Host folders, by their 9p tags."""
     console: Path
+    firmware: Firmware | None
 
 
 def _escape(path: Path) -> str:
     return str(path).replace(",", ",,")
 
 
+def _boot_arguments(machine: Machine) -> list[str]:
+    cmdline = f"{_clock_option()} {machine.cmdline}"
+    if machine.firmware:
+        machine.firmware.set_kernel(machine.kernel, machine.initramfs, cmdline)
+        return machine.firmware.qemu_arguments()
+    return ["-kernel", str(machine.kernel.vmlinuz), "-initrd", str(machine.initramfs),
+            "-append", cmdline]
+
+
 def _arguments(machine: Machine, channel: int, monitor: int) -> list[str]:
     arguments = [
         *QEMU, *accelerator(machine.kernel), "-smp", str(machine.cpus), "-m", str(machine.memory),
-        "-kernel", str(machine.kernel.vmlinuz), "-initrd", str(machine.initramfs),
-        "-append", f"{_clock_option()} {machine.cmdline}",
+        *_boot_arguments(machine),
         "-chardev", f"file,id=console,append=on,path={_escape(machine.console)}",
         "-serial", "chardev:console",
         "-chardev", f"socket,id=monitor,fd={monitor}", "-mon", "monitor,mode=control",
