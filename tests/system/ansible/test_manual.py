@@ -134,6 +134,16 @@ def test_troubleshooting(lab):
         follow(lab.nodes[0], "openibd start", command)
 
 
+def test_man_pages(lab):
+    commands = [command for page in (host.TREE / "docs").glob("*.md")
+                for command in re.findall(r"`(man [^`]*)`", page.read_text())]
+    assert len(commands) >= 3
+    with_man = lab.specs[0].image.install("man", ["man-db"])
+    for command in commands:
+        shown = with_man.run(command)
+        assert "DESCRIPTION" in shown.stdout and not shown.stderr
+
+
 def test_two_links_and_removal(lab):
     node = lab.nodes[1]
     node.run("openibd stop")
