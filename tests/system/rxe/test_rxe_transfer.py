@@ -79,9 +79,11 @@ def test_path_mtus(jumbo, cases):
 @coverage
 @pairings
 def test_one_percent_loss(cluster, stacks, cases):
+    """Inbox cannot repeat an empty read, nor any read behind an empty one or an empty write."""
     lab = cluster(*stacks)
+    options = [*LOSSY, "--no-empty"] if stacks[1] == "inbox" else LOSSY
     with lab.faults(loss=0.01, seed=1) as faults:
-        TRANSFER.between_nodes(lab, cases, options=LOSSY)
+        TRANSFER.between_nodes(lab, cases, options=options)
     assert faults.dropped > 0
 
 

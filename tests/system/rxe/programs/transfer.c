@@ -265,6 +265,8 @@ static void add(struct stream *stream, enum ibv_wr_opcode opcode, size_t length)
 	struct side *a = stream->a, *b = stream->b;
 	struct message *message;
 
+	if (!length && options.no_empty)
+		length = 1;
 	if (stream->used + length + (MAX_SGE + 1) * MAX_GUARD > HALF)
 		flush(stream);
 	if (!stream->count)

@@ -50,6 +50,7 @@ struct options {
 	unsigned int ack_timeout;
 	unsigned int patience; /* seconds to wait for what must happen */
 	unsigned int seed;
+	bool no_empty;
 };
 
 extern struct options options;

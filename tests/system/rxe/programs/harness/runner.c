@@ -42,6 +42,7 @@ static void __attribute__((noreturn)) usage(void)
 		"  --ack-timeout N     4.096 us * 2^N (18)\n"
 		"  --patience SECONDS  wait for a completion or event (30)\n"
 		"  --seed N            for cases that draw their work (0)\n"
+		"  --no-empty          give their empty messages a byte\n"
 		"Cases:\n",
 		program_invocation_short_name);
 	for (const struct test_case *test = cases; test; test = test->next)
@@ -145,6 +146,7 @@ static void parse_arguments(int argc, char **argv)
 		{ "ack-timeout", required_argument, NULL, 't' },
 		{ "patience", required_argument, NULL, 'p' },
 		{ "seed", required_argument, NULL, 's' },
+		{ "no-empty", no_argument, NULL, 'e' },
 		{ "help", no_argument, NULL, 'h' },
 		{}
 	};
@@ -164,6 +166,9 @@ static void parse_arguments(int argc, char **argv)
 			break;
 		case 't':
 			options.ack_timeout = parse_number(optarg, 31);
+			break;
+		case 'e':
+			options.no_empty = true;
 			break;
 		case 'p':
 			options.patience = parse_number(optarg, CASE_SECONDS);
