@@ -114,7 +114,9 @@ class Network:
             return thread.submit(make).result()
 
     def spawn(self, script: str) -> Job:
-        job = process.start("host", script, [*enter(self.holder), "bash", "--norc", "-c", script])
+        # A lab that a script has put in the background ignores SIGINT, but its jobs must not.
+        shell = ["env", "--default-signal=INT", "bash", "--norc", "-c", script]
+        job = process.start("host", script, [*enter(self.holder), *shell])
         self._jobs.append(job)
         return job
 
