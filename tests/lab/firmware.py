@@ -31,18 +31,11 @@ class Firmware:
         files = cache.entry("firmware", [base.identity, UNPACK], "fetching UEFI firmware and shim",
                             lambda out: base.run(UNPACK, mounts={"out": out}))
         shutil.copytree(files, folder)
-        self._folder = folder
+        self.folder = folder
 
     def set_kernel(self, kernel: kernels.Kernel, initramfs: Path, cmdline: str) -> None:
-        partition = self._folder / "partition"
+        partition = self.folder / "partition"
         shutil.copyfile(kernel.vmlinuz, partition / "vmlinuz")
         shutil.copyfile(initramfs, partition / "initrd")
         (partition / "EFI/BOOT/grub.cfg").write_text(
             f"linux /vmlinuz {cmdline}\ninitrd /initrd\nboot\n")
-
-    def qemu_arguments(self) -> list[str]:
-        folder = str(self._folder).replace(",", ",,")
-        return ["-machine", "q35,smm=on", "-global", "driver=cfi.pflash01,property=secure,value=on",
-                "-drive", f"if=pflash,format=raw,readonly=on,file={folder}/code",
-                "-drive", f"if=pflash,format=raw,file={folder}/variables",
-                "-drive", f"if=ide,format=raw,snapshot=on,file=fat:{folder}/partition"]

@@ -14,6 +14,11 @@ def block(page: str, word: str) -> str:
     return found
 
 
+def inline(page: str, *programs: str) -> list[str]:
+    """The commands of these programs that stand within a page's sentences."""
+    return re.findall(f"`((?:{'|'.join(programs)}) [^`]*)`", (host.TREE / page).read_text())
+
+
 def session(page: str, word: str) -> dict[str, str]:
     """Each command of a console session, and what it prints."""
     return dict(re.findall(r"^# (.*)\n((?:(?!# ).*\n)*)", block(page, word), re.MULTILINE))

@@ -75,11 +75,19 @@ def _escape(path: Path) -> str:
     return str(path).replace(",", ",,")
 
 
+def firmware_arguments(firmware: Firmware) -> list[str]:
+    folder = _escape(firmware.folder)
+    return ["-machine", "q35,smm=on", "-global", "driver=cfi.pflash01,property=secure,value=on",
+            "-drive", f"if=pflash,format=raw,readonly=on,file={folder}/code",
+            "-drive", f"if=pflash,format=raw,file={folder}/variables",
+            "-drive", f"if=ide,format=raw,snapshot=on,file=fat:{folder}/partition"]
+
+
 def _boot_arguments(machine: Machine) -> list[str]:
     cmdline = f"{_clock_option()} {machine.cmdline}"
     if machine.firmware:
         machine.firmware.set_kernel(machine.kernel, machine.initramfs, cmdline)
-        return machine.firmware.qemu_arguments()
+        return firmware_arguments(machine.firmware)
     return ["-kernel", str(machine.kernel.vmlinuz), "-initrd", str(machine.initramfs),
             "-append", cmdline]
 

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """An administrator follows the manual to the letter. Each test builds on those before it."""
 
-import re
 import shutil
 
 import pytest
@@ -127,8 +126,7 @@ def test_infiniband(lab):
 
 
 def test_troubleshooting(lab):
-    text = (host.TREE / "docs/troubleshooting.md").read_text()
-    commands = re.findall(r"`((?:dkms|openibd|rdma|ss|ulimit) [^`]*)`", text)
+    commands = manual.inline("docs/troubleshooting.md", "dkms", "openibd", "rdma", "ss", "ulimit")
     assert len(commands) >= 8
     for command in commands:
         follow(lab.nodes[0], "openibd start", command)
@@ -136,7 +134,7 @@ def test_troubleshooting(lab):
 
 def test_man_pages(lab):
     commands = [command for page in (host.TREE / "docs").glob("*.md")
-                for command in re.findall(r"`(man [^`]*)`", page.read_text())]
+                for command in manual.inline(f"docs/{page.name}", "man")]
     assert len(commands) >= 3
     with_man = lab.specs[0].image.install("man", ["man-db"])
     for command in commands:

@@ -1,14 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Under Secure Boot, the key of DKMS is enrolled as the manual says, and the stack then starts."""
 
-import re
-
 import pexpect
 import pytest
 from openibd_support import openibd
 
 from bench.programs import rping
-from lab import NodeSpec, host, images, qemu
+from lab import NodeSpec, host, images, manual, qemu
 from lab.firmware import Firmware
 
 pytestmark = pytest.mark.full
@@ -28,7 +26,7 @@ DIALOGUE = [
 
 def confirm_at_the_console(firmware):
     program, *arguments = [*host.CONFINED, *qemu.QEMU, *qemu.TCG, "-m", "512", "-serial", "stdio",
-                           *firmware.qemu_arguments()]
+                           *qemu.firmware_arguments(firmware)]
     with pexpect.spawn(program, arguments, timeout=600) as console:
         for shown, answer in DIALOGUE:
             console.expect_exact(shown)
@@ -37,7 +35,7 @@ def confirm_at_the_console(firmware):
 
 
 def test_enrolment(new_lab, tmp_path):
-    enrol, = re.findall(r"`(mokutil [^`]*)`", (host.TREE / "docs/install.md").read_text())
+    enrol, = manual.inline("docs/install.md", "mokutil")
     firmware = Firmware(tmp_path / "firmware")
     image = images.with_weft().install("secure-boot", ["mokutil"])
 
